@@ -1,0 +1,7 @@
+//! Crash-safe, portable save slots for games whose levels stay as the player left them.
+
+pub mod codec;
+pub mod disk;
+mod error;
+
+pub use error::{Error, ErrorKind, Result};
