@@ -1,8 +1,29 @@
 //! The only code that touches the operating system.
+//!
+//! A store reaches its files through [`Disk`]. `RealDisk` is the filesystem. [`MemoryDisk`] needs
+//! none, and can fail, fill up and lose power, for testing save code.
+
+mod memory;
+#[cfg(not(target_family = "wasm"))]
+mod real;
 
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
+
+pub use memory::{Counts, Fault, MemoryDisk};
+#[cfg(not(target_family = "wasm"))]
+pub use real::RealDisk;
+
+/// The platform's per-user data folder joined with `app_id`, or `None` where there is none.
+#[allow(dead_code)]
+pub(crate) fn save_folder(app_id: &str) -> Option<std::path::PathBuf> {
+    #[cfg(not(target_family = "wasm"))]
+    let data = dirs::data_dir();
+    #[cfg(target_family = "wasm")]
+    let data = None::<std::path::PathBuf>;
+    data.map(|folder| folder.join(app_id))
+}
 
 /// A filesystem, as far as saves need one.
 ///
@@ -81,3 +102,13 @@ pub struct Metadata {
     /// A number that changes when the file is written or replaced. It is only ever compared.
     pub revision: u64,
 }
+
+/// Recovers a disk's own file type from the handle that it gave out.
+fn own_file<F: File>(file: &dyn File) -> io::Result<&F> {
+    let file: &dyn std::any::Any = file;
+    let foreign = || io::Error::new(io::ErrorKind::InvalidInput, "the file is on another disk");
+    file.downcast_ref().ok_or_else(foreign)
+}
+
+#[cfg(test)]
+mod tests;
