@@ -4,4 +4,5 @@ pub mod codec;
 pub mod disk;
 mod error;
 
+pub use codec::Value;
 pub use error::{Error, ErrorKind, Result};

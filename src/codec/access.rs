@@ -1,0 +1,295 @@
+//! Walks lists, records, maps and variants for serde, and refuses to leave anything behind.
+
+use serde::de::{
+    Deserialize, DeserializeSeed, Deserializer, EnumAccess, IgnoredAny, MapAccess, SeqAccess,
+    VariantAccess, Visitor,
+};
+
+use super::Value;
+use super::decoder::{Decoder, Drops, Listed};
+use super::format::decode_error;
+use super::leaf::Text;
+use super::reader::{Name, Reader};
+use crate::{Error, Result};
+
+#[cold]
+pub(super) fn dropped_field() -> Error {
+    decode_error(
+        "the type has no such field, so its stored value would be lost; rename or remove it in \
+         a migration, or list it as `IgnoredAny`",
+    )
+}
+
+#[cold]
+pub(super) fn dropped_items(count: usize) -> Error {
+    decode_error(format_args!(
+        "the type has no room for the last {count} of the stored items"
+    ))
+}
+
+/// Puts a map's key in front of an error's path.
+#[cold]
+pub(super) fn at_key(error: Error, key: &Value) -> Error {
+    match key.as_str() {
+        Some(name) => error.in_field(name),
+        None => error.at_index(key),
+    }
+}
+
+impl Decoder<'_, '_> {
+    /// Called when a type has ignored the value of a field.
+    #[cold]
+    fn check_drop(&self, name: Option<&str>, listed: Listed) -> Result<()> {
+        let meant = listed.is_none_or(|fields| name.is_some_and(|name| fields.contains(&name)));
+        match meant || self.drops == Drops::Allowed {
+            true => Ok(()),
+            false => Err(dropped_field()),
+        }
+    }
+
+    /// Called when a type has stopped before the last `count` items, of `values_each` values.
+    #[cold]
+    fn leave_unread(&mut self, count: usize, values_each: usize) -> Result<()> {
+        match self.drops {
+            Drops::Refused => Err(dropped_items(count)),
+            Drops::Allowed => (0..count * values_each).try_for_each(|_| self.reader.skip()),
+        }
+    }
+}
+
+pub(super) struct Items<'a, 't, 'de> {
+    decoder: &'a mut Decoder<'t, 'de>,
+    index: usize,
+    count: usize,
+}
+
+impl<'a, 't, 'de> Items<'a, 't, 'de> {
+    #[inline]
+    pub fn visit<V: Visitor<'de>>(
+        decoder: &'a mut Decoder<'t, 'de>,
+        count: usize,
+        visitor: V,
+    ) -> Result<V::Value> {
+        let mut items = Self {
+            decoder,
+            index: 0,
+            count,
+        };
+        let value = visitor.visit_seq(&mut items)?;
+        if items.index < count {
+            items.decoder.leave_unread(count - items.index, 1)?;
+        }
+        Ok(value)
+    }
+}
+
+impl<'de> SeqAccess<'de> for Items<'_, '_, 'de> {
+    type Error = Error;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        if self.index == self.count {
+            return Ok(None);
+        }
+        self.index += 1;
+        match seed.deserialize(&mut *self.decoder) {
+            Ok(item) => Ok(Some(item)),
+            Err(error) => Err(error.at_index(self.index - 1)),
+        }
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.count - self.index)
+    }
+}
+
+pub(super) struct Fields<'a, 't, 'de> {
+    decoder: &'a mut Decoder<'t, 'de>,
+    /// The fields whose values are still to be read.
+    unread: &'t [Name<'de>],
+    listed: Listed,
+}
+
+impl<'a, 't, 'de> Fields<'a, 't, 'de> {
+    #[inline]
+    pub fn visit<V: Visitor<'de>>(
+        decoder: &'a mut Decoder<'t, 'de>,
+        unread: &'t [Name<'de>],
+        listed: Listed,
+        visitor: V,
+    ) -> Result<V::Value> {
+        let mut fields = Self {
+            decoder,
+            unread,
+            listed,
+        };
+        let value = visitor.visit_map(&mut fields)?;
+        if !fields.unread.is_empty() {
+            fields.decoder.leave_unread(fields.unread.len(), 1)?;
+        }
+        Ok(value)
+    }
+}
+
+impl<'de> MapAccess<'de> for Fields<'_, '_, 'de> {
+    type Error = Error;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        match self.unread.first() {
+            Some(name) => seed.deserialize(Text(name.text)).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
+        let Some(name) = self.unread.split_off_first() else {
+            return Err(decode_error(
+                "the type asked for a value after the last field",
+            ));
+        };
+        let start = self.decoder.reader.position();
+        let locate = |error: Error| error.in_field(name.text);
+        let value = seed.deserialize(&mut *self.decoder).map_err(locate)?;
+        if self.decoder.ignored_at == start {
+            self.decoder
+                .check_drop(Some(name.text), self.listed)
+                .map_err(locate)?;
+        }
+        Ok(value)
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.unread.len().min(self.decoder.reader.position()))
+    }
+}
+
+pub(super) struct Entries<'a, 't, 'de> {
+    decoder: &'a mut Decoder<'t, 'de>,
+    left: usize,
+    listed: Listed,
+    /// Stands before the current key, to read it again if an error has to name it.
+    key: Reader<'t, 'de>,
+}
+
+impl<'a, 't, 'de> Entries<'a, 't, 'de> {
+    pub fn visit<V: Visitor<'de>>(
+        decoder: &'a mut Decoder<'t, 'de>,
+        left: usize,
+        listed: Listed,
+        visitor: V,
+    ) -> Result<V::Value> {
+        let key = decoder.reader.fork();
+        let mut entries = Self {
+            decoder,
+            left,
+            listed,
+            key,
+        };
+        let value = visitor.visit_map(&mut entries)?;
+        if entries.left > 0 {
+            entries.decoder.leave_unread(entries.left, 2)?;
+        }
+        Ok(value)
+    }
+
+    #[cold]
+    fn key(&mut self) -> Value {
+        self.decoder
+            .names
+            .read_value(&mut self.key.fork())
+            .unwrap_or_default()
+    }
+}
+
+impl<'de> MapAccess<'de> for Entries<'_, '_, 'de> {
+    type Error = Error;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        if self.left == 0 {
+            return Ok(None);
+        }
+        self.left -= 1;
+        self.key = self.decoder.reader.fork();
+        if self.listed.is_some() {
+            // A struct would take a number for a field's position.
+            return seed
+                .deserialize(Text(<&str>::deserialize(&mut *self.decoder)?))
+                .map(Some);
+        }
+        seed.deserialize(&mut *self.decoder).map(Some)
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
+        let start = self.decoder.reader.position();
+        let value = seed
+            .deserialize(&mut *self.decoder)
+            .map_err(|error| at_key(error, &self.key()))?;
+        if self.decoder.ignored_at == start {
+            let key = self.key();
+            self.decoder
+                .check_drop(key.as_str(), self.listed)
+                .map_err(|error| at_key(error, &key))?;
+        }
+        Ok(value)
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.left)
+    }
+}
+
+/// A variant with a payload, which comes next.
+pub(super) struct Variant<'a, 't, 'de> {
+    pub decoder: &'a mut Decoder<'t, 'de>,
+    pub name: &'de str,
+}
+
+impl<'de> EnumAccess<'de> for Variant<'_, '_, 'de> {
+    type Error = Error;
+    type Variant = Self;
+
+    #[inline]
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self)> {
+        Ok((seed.deserialize(Text(self.name))?, self))
+    }
+}
+
+impl<'de> VariantAccess<'de> for Variant<'_, '_, 'de> {
+    type Error = Error;
+
+    fn unit_variant(self) -> Result<()> {
+        let result = match self.decoder.drops {
+            Drops::Refused => <()>::deserialize(self.decoder),
+            Drops::Allowed => IgnoredAny::deserialize(self.decoder).map(drop),
+        };
+        result.map_err(|error| error.in_field(self.name))
+    }
+
+    #[inline]
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
+        seed.deserialize(self.decoder)
+            .map_err(|error| error.in_field(self.name))
+    }
+
+    #[inline]
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value> {
+        self.decoder
+            .deserialize_tuple(len, visitor)
+            .map_err(|error| error.in_field(self.name))
+    }
+
+    #[inline]
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        self.decoder
+            .deserialize_struct("", fields, visitor)
+            .map_err(|error| error.in_field(self.name))
+    }
+}

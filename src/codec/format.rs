@@ -1,0 +1,115 @@
+//! What the writer and the reader agree on: tags, limits and counts.
+
+use std::fmt::Display;
+
+use crate::{Error, ErrorKind, Result};
+
+/// The most bytes in one encoded value: 1 GiB.
+pub const MAX_BYTES: usize = 1 << 30;
+
+/// How deep records, lists, maps and `Some` may nest.
+pub const MAX_DEPTH: usize = 128;
+
+/// The most bytes in the name of a field or variant. Map keys have no such limit.
+///
+/// A name is stored once and used many times, so this bounds how far an entry can expand.
+pub const MAX_NAME_BYTES: usize = 255;
+
+/// The header is the length of the value, which the table follows.
+pub(super) const HEADER_BYTES: usize = 4;
+
+/// The first byte of a value. Numbers have theirs in [`super::number::Kind`].
+pub(super) mod tag {
+    pub const NULL: u8 = 0x00;
+    pub const FALSE: u8 = 0x01;
+    pub const TRUE: u8 = 0x02;
+    pub const SOME: u8 = 0x03;
+    pub const STRING: u8 = 0x04;
+    pub const BYTES: u8 = 0x05;
+    pub const NAME: u8 = 0x06;
+    pub const LIST: u8 = 0x07;
+    pub const MAP: u8 = 0x08;
+    pub const RECORD: u8 = 0x09;
+    /// Added to a number's tag, for a list of such numbers.
+    pub const PACKED: u8 = 0x10;
+    /// Added to a shape's index, if that is below 128.
+    pub const SHORT_RECORD: u8 = 0x80;
+}
+
+/// Newtype names by which [`super::Value`] asks for what serde's data model cannot say.
+/// Other formats see ordinary newtypes.
+pub(super) mod marker {
+    pub const VALUE: &str = "$hubsave::Value";
+    pub const RECORD: &str = "$hubsave::Record";
+    pub const NAME: &str = "$hubsave::Name";
+    pub const DECIMAL: &str = "$hubsave::Decimal";
+}
+
+/// Appends a count or an index, seven bits a byte, lowest first.
+#[inline]
+pub(super) fn push_count(out: &mut Vec<u8>, mut count: usize) {
+    while count >= 0x80 {
+        out.push(count as u8 | 0x80);
+        count >>= 7;
+    }
+    out.push(count as u8);
+}
+
+/// Returns an item that occurs twice.
+pub(super) fn repeated<T: Ord>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut items: Vec<T> = items.into_iter().collect();
+    items.sort_unstable();
+    let index = items.windows(2).position(|pair| pair[0] == pair[1])?;
+    Some(items.swap_remove(index))
+}
+
+/// How many containers enclose the current value.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Depth(usize);
+
+impl Depth {
+    #[inline]
+    pub fn enter(&mut self) -> Result<()> {
+        if self.0 >= MAX_DEPTH {
+            return Err(too_deep());
+        }
+        self.0 += 1;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn leave(&mut self) {
+        self.0 -= 1;
+    }
+}
+
+#[cold]
+pub(super) fn too_deep() -> Error {
+    let message = format!("values are nested more than {MAX_DEPTH} deep");
+    Error::new(ErrorKind::TooLarge, message)
+}
+
+pub(super) fn check_size(len_bytes: usize) -> Result<()> {
+    if len_bytes <= MAX_BYTES {
+        return Ok(());
+    }
+    let message = format!("the value takes {len_bytes} bytes, and the limit is {MAX_BYTES}");
+    Err(Error::new(ErrorKind::TooLarge, message))
+}
+
+#[cold]
+pub(super) fn decode_error(message: impl Display) -> Error {
+    Error::new(ErrorKind::Decode, message)
+}
+
+impl serde::ser::Error for Error {
+    fn custom<T: Display>(message: T) -> Self {
+        Self::new(ErrorKind::Encode, message)
+    }
+}
+
+impl serde::de::Error for Error {
+    fn custom<T: Display>(message: T) -> Self {
+        decode_error(message)
+    }
+}

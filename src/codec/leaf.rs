@@ -1,0 +1,189 @@
+//! Deserializers for what has no tag of its own: names, and the numbers of a packed array.
+
+use serde::de::value::BorrowedStrDeserializer;
+use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
+use serde::forward_to_deserialize_any;
+
+use super::access::dropped_items;
+use super::format::marker;
+use super::number::{FromNumber, Kind, Number, Primitive};
+use super::value_serde::{hand_over, number_value};
+use crate::{Error, Result};
+
+/// Calls `$then!` with each of serde's methods for numbers, and the visitor's method for it.
+macro_rules! number_methods {
+    ($then:ident) => {
+        $then! {
+            deserialize_u8 visit_u8 deserialize_u16 visit_u16 deserialize_u32 visit_u32
+            deserialize_u64 visit_u64 deserialize_u128 visit_u128
+            deserialize_i8 visit_i8 deserialize_i16 visit_i16 deserialize_i32 visit_i32
+            deserialize_i64 visit_i64 deserialize_i128 visit_i128
+            deserialize_f32 visit_f32 deserialize_f64 visit_f64
+        }
+    };
+}
+pub(super) use number_methods;
+
+/// A field's name or a unit variant. JSON has only such keys, so it parses as a number on demand.
+pub(super) struct Text<'de>(pub &'de str);
+
+macro_rules! parse_text {
+    ($($method:ident $visit:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+            match self.0.parse() {
+                Ok(parsed) => visitor.$visit(parsed),
+                Err(_) => visitor.visit_borrowed_str(self.0),
+            }
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Text<'de> {
+    type Error = Error;
+
+    number_methods!(parse_text);
+    parse_text!(deserialize_bool visit_bool);
+
+    #[inline]
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_borrowed_str(self.0)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        // The inner deserializer has no `Some` to offer, so a recursive type cannot loop.
+        visitor.visit_some(BorrowedStrDeserializer::new(self.0))
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    #[inline]
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        visitor.visit_enum(BorrowedStrDeserializer::new(self.0))
+    }
+
+    forward_to_deserialize_any! {
+        char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct
+        identifier ignored_any
+    }
+}
+
+/// One number, as its type and exactly that type's bytes.
+pub(super) struct Scalar<'de>(pub Kind, pub &'de [u8]);
+
+impl Scalar<'_> {
+    #[inline]
+    fn get<N: Primitive + FromNumber>(self) -> Result<N> {
+        match self.0 == N::KIND {
+            true => Ok(N::read(self.1)),
+            false => self.0.read(self.1).convert(),
+        }
+    }
+}
+
+macro_rules! convert_scalar {
+    ($($method:ident $visit:ident)*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+            visitor.$visit(self.get()?)
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Scalar<'de> {
+    type Error = Error;
+
+    number_methods!(convert_scalar);
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        // Few visitors take 128 bits, so those are offered only when needed.
+        match self.0.read(self.1) {
+            Number::Unsigned(wide) => match wide.try_into() {
+                Ok(number) => visitor.visit_u64(number),
+                Err(_) => visitor.visit_u128(wide),
+            },
+            Number::Signed(wide) => match wide.try_into() {
+                Ok(number) => visitor.visit_i64(number),
+                Err(_) => visitor.visit_i128(wide),
+            },
+            Number::F32(number) => visitor.visit_f32(number),
+            Number::F64(number) | Number::Decimal(number) => visitor.visit_f64(number),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_some(self)
+    }
+
+    #[inline]
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value> {
+        match name {
+            marker::VALUE => hand_over(number_value(self.0, self.1), visitor),
+            _ => visitor.visit_newtype_struct(self),
+        }
+    }
+
+    forward_to_deserialize_any! {
+        bool char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct enum
+        identifier ignored_any
+    }
+}
+
+/// The rest of a packed array.
+pub(super) struct Numbers<'de> {
+    kind: Kind,
+    width: usize,
+    index: usize,
+    bytes: &'de [u8],
+}
+
+impl<'de> Numbers<'de> {
+    #[inline]
+    pub fn visit<V: Visitor<'de>>(kind: Kind, bytes: &'de [u8], visitor: V) -> Result<V::Value> {
+        let mut numbers = Self {
+            kind,
+            width: kind.width(),
+            index: 0,
+            bytes,
+        };
+        let value = visitor.visit_seq(&mut numbers)?;
+        match numbers.bytes {
+            [] => Ok(value),
+            unread => Err(dropped_items(unread.len() / numbers.width)),
+        }
+    }
+}
+
+impl<'de> SeqAccess<'de> for Numbers<'de> {
+    type Error = Error;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        let Some(bytes) = self.bytes.split_off(..self.width) else {
+            return Ok(None);
+        };
+        self.index += 1;
+        match seed.deserialize(Scalar(self.kind, bytes)) {
+            Ok(number) => Ok(Some(number)),
+            Err(error) => Err(error.at_index(self.index - 1)),
+        }
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.bytes.len() / self.width)
+    }
+}

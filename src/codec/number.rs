@@ -1,0 +1,210 @@
+//! The number types, and the conversions between them that lose nothing.
+
+use std::fmt;
+
+use super::format::decode_error;
+use crate::Result;
+
+/// Calls `$then!` with the variant, Rust type and tag of each number type that serde has.
+macro_rules! primitives {
+    ($then:ident) => {
+        $then! {
+            U8 u8 0x10, U16 u16 0x11, U32 u32 0x12, U64 u64 0x13, U128 u128 0x14,
+            I8 i8 0x15, I16 i16 0x16, I32 i32 0x17, I64 i64 0x18, I128 i128 0x19,
+            F32 f32 0x1a, F64 f64 0x1b
+        }
+    };
+}
+pub(super) use primitives;
+
+/// A Rust number type that is stored as it is.
+pub(super) trait Primitive: Copy + 'static {
+    const KIND: Kind;
+
+    /// Reads from exactly `size_of::<Self>()` bytes.
+    fn read(bytes: &[u8]) -> Self;
+
+    /// Writes to exactly `size_of::<Self>()` bytes.
+    fn write(self, bytes: &mut [u8]);
+
+    /// Reads a packed array.
+    #[inline]
+    fn read_all(bytes: &[u8]) -> Vec<Self> {
+        let numbers = bytes.chunks_exact(size_of::<Self>());
+        numbers.map(Self::read).collect()
+    }
+}
+
+macro_rules! define_kinds {
+    ($($variant:ident $type:ident $tag:literal),*) => {
+        /// A stored number's type. The discriminant is its tag.
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        #[repr(u8)]
+        pub(super) enum Kind {
+            $($variant = $tag,)*
+            Decimal = 0x1c,
+        }
+
+        impl Kind {
+            #[inline]
+            pub fn from_tag(tag: u8) -> Option<Self> {
+                match tag {
+                    $($tag => Some(Self::$variant),)*
+                    0x1c => Some(Self::Decimal),
+                    _ => None,
+                }
+            }
+
+            #[inline]
+            pub fn width(self) -> usize {
+                match self {
+                    $(Self::$variant => size_of::<$type>(),)*
+                    Self::Decimal => size_of::<f64>(),
+                }
+            }
+
+            /// Reads from exactly [`Self::width`] bytes.
+            pub fn read(self, bytes: &[u8]) -> Number {
+                match self {
+                    $(Self::$variant => $type::read(bytes).into(),)*
+                    Self::Decimal => Number::Decimal(f64::read(bytes)),
+                }
+            }
+        }
+
+        $(impl Primitive for $type {
+            const KIND: Kind = Kind::$variant;
+
+            #[inline]
+            fn read(bytes: &[u8]) -> Self {
+                let mut array = [0; size_of::<Self>()];
+                array.copy_from_slice(bytes);
+                Self::from_le_bytes(array)
+            }
+
+            #[inline]
+            fn write(self, bytes: &mut [u8]) {
+                bytes.copy_from_slice(&self.to_le_bytes());
+            }
+        })*
+    };
+}
+primitives!(define_kinds);
+
+/// A number on its way to another type.
+#[derive(Clone, Copy)]
+pub(super) enum Number {
+    Unsigned(u128),
+    Signed(i128),
+    F32(f32),
+    F64(f64),
+    Decimal(f64),
+}
+
+/// From here on, a decimal's digits may have been rounded away when it was parsed.
+const EXACT_DECIMALS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
+impl Number {
+    /// Converts, or says which number does not fit which type.
+    pub fn convert<T: FromNumber>(self) -> Result<T> {
+        T::from_number(self).ok_or_else(|| {
+            let name = std::any::type_name::<T>();
+            decode_error(format_args!("{self} does not fit {name} without loss"))
+        })
+    }
+
+    fn integer<T: TryFrom<u128> + TryFrom<i128>>(self) -> Option<T> {
+        match self {
+            Self::Unsigned(number) => number.try_into().ok(),
+            Self::Signed(number) => number.try_into().ok(),
+            Self::F32(number) => Self::F64(number.into()).integer(),
+            Self::Decimal(number) if number.abs() >= EXACT_DECIMALS => None,
+            Self::F64(number) | Self::Decimal(number) => {
+                if number.fract() != 0.0 || number < i128::MIN as f64 {
+                    None
+                } else if number < 0.0 {
+                    (number as i128).try_into().ok()
+                } else if number < u128::MAX as f64 {
+                    (number as u128).try_into().ok()
+                } else {
+                    None
+                }
+            }
+        }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unsigned(number) => write!(f, "{number}"),
+            Self::Signed(number) => write!(f, "{number}"),
+            Self::F32(number) => write!(f, "the f32 {number:?}"),
+            Self::F64(number) => write!(f, "the f64 {number:?}"),
+            Self::Decimal(number) => write!(f, "{number:?}"),
+        }
+    }
+}
+
+/// A type that takes any number that it can hold exactly.
+pub(super) trait FromNumber: Sized {
+    fn from_number(number: Number) -> Option<Self>;
+}
+
+macro_rules! integers {
+    ($variant:ident: $($type:ident)*) => {$(
+        impl From<$type> for Number {
+            fn from(number: $type) -> Self {
+                Self::$variant(number.into())
+            }
+        }
+
+        impl FromNumber for $type {
+            fn from_number(number: Number) -> Option<Self> {
+                number.integer()
+            }
+        }
+    )*};
+}
+integers!(Unsigned: u8 u16 u32 u64 u128);
+integers!(Signed: i8 i16 i32 i64 i128);
+
+impl From<f32> for Number {
+    fn from(number: f32) -> Self {
+        Self::F32(number)
+    }
+}
+
+impl From<f64> for Number {
+    fn from(number: f64) -> Self {
+        Self::F64(number)
+    }
+}
+
+impl FromNumber for f64 {
+    fn from_number(number: Number) -> Option<Self> {
+        let exact = |magnitude: u128| {
+            magnitude.leading_zeros() + magnitude.trailing_zeros() + Self::MANTISSA_DIGITS >= 128
+        };
+        match number {
+            Number::Unsigned(number) => exact(number).then_some(number as Self),
+            Number::Signed(number) => exact(number.unsigned_abs()).then_some(number as Self),
+            Number::F32(number) => Some(number.into()),
+            Number::F64(number) | Number::Decimal(number) => Some(number),
+        }
+    }
+}
+
+impl FromNumber for f32 {
+    fn from_number(number: Number) -> Option<Self> {
+        match number {
+            Number::F32(number) => Some(number),
+            // Text has no width: it means the nearest float, within range.
+            Number::Decimal(number) => Some(number as Self).filter(|near| near.is_finite()),
+            _ => {
+                let wide = f64::from_number(number)?;
+                (f64::from(wide as Self) == wide || wide.is_nan()).then_some(wide as Self)
+            }
+        }
+    }
+}
