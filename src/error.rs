@@ -92,10 +92,27 @@ impl Error {
         Self::new(kind, format_args!("cannot {action}: {cause}")).in_file(path)
     }
 
+    pub(crate) fn from_earlier(first: Error, count: usize) -> Self {
+        let mut error = Self::new(ErrorKind::EarlierFailure, &first).context(match count {
+            1 => "an earlier write failed".to_owned(),
+            _ => format!("{count} earlier writes failed; the first"),
+        });
+        error.0.earlier = Some(first);
+        error
+    }
+
+    /// Adds to the end of the message, as with what to do about it.
+    pub(crate) fn advise(mut self, advice: impl fmt::Display) -> Self {
+        let _ = write!(self.0.message, "; {advice}");
+        self
+    }
+
     /// Names the file at fault, unless the error names one already.
     #[must_use]
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
-        self.0.path.get_or_insert_with(|| path.as_ref().into());
+        if self.0.path.is_none() && !path.as_ref().as_os_str().is_empty() {
+            self.0.path = Some(path.as_ref().into());
+        }
         self
     }
 

@@ -1,0 +1,165 @@
+//! What must hold before a slot is replaced, and which slot an autosave takes.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::listing::SlotState;
+use super::manage::IfExists;
+use super::place::{Place, Profile, Slot};
+use super::root::{Root, usage};
+use crate::slot::{Shelf, Survey};
+use crate::{Error, ErrorKind, Playthrough, Result, SaveKind, Snapshot, lock};
+
+/// How many slots the autosave ring steps over before it gives up.
+const MOST_SKIPPED: usize = 1000;
+
+impl Root {
+    /// Where a slot that is about to be written is.
+    pub fn find_to_write(&self, profile: &Profile, slot: &Slot) -> Result<Place> {
+        self.refuse_if_read_only()?;
+        match slot {
+            Slot::Path(_) | Slot::Backup(_) => {
+                Err(usage("it cannot be written to; copy it to a named slot"))
+            }
+            _ => self.find(profile, slot),
+        }
+    }
+
+    /// A running game's save: stamps the snapshot as the newest, and commits it.
+    pub fn save(
+        &self,
+        shelf: &mut Shelf,
+        profile: &Profile,
+        slot: &Slot,
+        mut snapshot: Snapshot,
+    ) -> Result<()> {
+        self.refuse_if_erased(snapshot.summary.playthrough)?;
+        let place = self.find_to_write(profile, slot)?;
+        if !matches!(slot, Slot::Document(_)) {
+            self.rank_newest(profile, &mut snapshot)?;
+        }
+        let guard = |shelf: &mut Shelf, survey: &Survey| {
+            self.make_way(shelf, profile, &place, survey, &snapshot)
+        };
+        shelf.commit(&place.dir, &snapshot, self.config.layout, guard)
+    }
+
+    /// Commits any snapshot, always looking at the slot first.
+    pub fn write(
+        &self,
+        shelf: &mut Shelf,
+        profile: &Profile,
+        slot: &Slot,
+        snapshot: &Snapshot,
+        if_exists: IfExists,
+    ) -> Result<()> {
+        let place = self.find_to_write(profile, slot)?;
+        self.rules(slot).refuse_newer(snapshot.versions())?;
+        self.commit_cold(shelf, &place, snapshot, |shelf, survey| {
+            if if_exists == IfExists::Refuse && !survey.is_empty() {
+                return Err(
+                    Error::new(ErrorKind::AlreadyExists, "it already holds a save")
+                        .in_file(&place.dir),
+                );
+            }
+            self.make_way(shelf, profile, &place, survey, snapshot)
+        })
+    }
+
+    pub fn commit_cold(
+        &self,
+        shelf: &mut Shelf,
+        place: &Place,
+        snapshot: &Snapshot,
+        guard: impl FnOnce(&mut Shelf, &Survey) -> Result<()>,
+    ) -> Result<()> {
+        shelf.cool(&place.dir);
+        shelf.commit(&place.dir, snapshot, self.config.layout, guard)?;
+        // The snapshot may be in an old shape, and then the game's next save must back it up.
+        shelf.cool(&place.dir);
+        self.latest_order.fetch_max(snapshot.summary.order, Relaxed);
+        Ok(())
+    }
+
+    /// Refuses a newer save, and backs up one that would otherwise be lost without the player choosing.
+    pub fn make_way(
+        &self,
+        shelf: &mut Shelf,
+        profile: &Profile,
+        place: &Place,
+        survey: &Survey,
+        new: &Snapshot,
+    ) -> Result<()> {
+        self.refuse_newer(&place.slot, survey)?;
+        let sides = survey.sides();
+        for side in &sides {
+            let label = if sides.len() > 1 {
+                place.backup_label("conflict")
+            } else if side.versions().differ_from(new.versions())
+                || side.catalog_differs(&self.files, new)?
+            {
+                place.backup_label(format_args!("v{}", side.versions().data))
+            } else {
+                continue;
+            };
+            shelf.back_up(survey, Some(side), &profile.backups, &label)?;
+        }
+        Ok(())
+    }
+
+    pub fn refuse_if_erased(&self, playthrough: Playthrough) -> Result<()> {
+        match lock(&self.erased).contains(&playthrough) {
+            true => Err(usage(format_args!(
+                "playthrough {playthrough} has been erased; start a new game"
+            ))),
+            false => Ok(()),
+        }
+    }
+
+    /// Ranks a snapshot above every save so far, even if the clock has been set back since those.
+    pub fn rank_newest(&self, profile: &Profile, snapshot: &mut Snapshot) -> Result<()> {
+        if !lock(&self.searched).contains(&profile.slots) {
+            // Describing a slot notes its order.
+            self.describe_all(self.slots_and_documents(profile)?);
+            lock(&self.searched).insert(profile.slots.clone());
+        }
+        let order = &mut snapshot.summary.order;
+        *order = (*order).max(self.latest_order.load(Relaxed) + 1);
+        self.latest_order.fetch_max(*order, Relaxed);
+        Ok(())
+    }
+
+    /// The ring's first empty slot, or else its oldest. Read from the disk, so a failed save moves nothing.
+    pub fn next_autosave(&self, profile: &Profile) -> Result<String> {
+        let mut ring = Vec::new();
+        let mut in_the_way = None;
+        for name in (1..)
+            .map(|number| format!("auto-{number}"))
+            .take(self.config.autosaves.saturating_add(MOST_SKIPPED))
+        {
+            let Some(info) = self.describe(&self.find(profile, &Slot::from(&name))?) else {
+                return Ok(name);
+            };
+            let can_go = matches!(
+                info.state(),
+                SlotState::Fine | SlotState::Interrupted | SlotState::Damaged
+            );
+            match info
+                .summary()
+                .filter(|summary| can_go && summary.kind() == SaveKind::Auto)
+            {
+                // A damaged one goes first, so that it is never kept at a sound one's cost.
+                Some(summary) => {
+                    ring.push((info.state() != SlotState::Damaged, summary.order, name))
+                }
+                None => in_the_way = info.problem().cloned().or(in_the_way),
+            }
+            if ring.len() == self.config.autosaves {
+                break;
+            }
+        }
+        let oldest = ring.into_iter().min().map(|(_, _, name)| name);
+        oldest.ok_or_else(|| {
+            in_the_way.unwrap_or_else(|| usage("every autosave slot holds a manual save"))
+        })
+    }
+}

@@ -1,0 +1,511 @@
+//! Copying a snapshot into a slot, atomically, writing only what the slot lacks.
+//!
+//! `docs/durability.md` has the argument for the order of these steps.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::blob::level_head;
+use super::files::Output;
+use super::folder::Folder;
+use super::index::{PlayerFile, Row};
+use super::lineage::{Lineage, RecordId};
+use super::names::{level_file_name, player_file_name};
+use super::record::{Record, damage};
+use super::seal::Seal;
+use super::shelf::Verified;
+use super::{Entry, Shelf, Snapshot, Survey};
+use crate::disk::{Access, File};
+use crate::{Error, ErrorKind, Result};
+
+/// How many files are held open to be synced together.
+pub(super) const FILES_PER_SYNC: usize = 64;
+static ZEROS: [u8; 4096] = [0; 4096];
+
+/// How a slot's levels are spread over files. Either layout loads whichever is configured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    /// Each level that the player has left has its own file, and a save writes only what changed.
+    #[default]
+    FilePerLevel,
+    /// A slot is three files however many levels it has, and every save writes them all.
+    Packed,
+}
+
+/// A record whose every file is sound.
+struct Kept {
+    record: Record,
+    rows: Vec<Row>,
+}
+
+/// A slot as this process's last commit left it. It counts only while the folder is unchanged.
+pub(super) struct Warm {
+    folder: Folder,
+    head: Kept,
+    previous: Option<Kept>,
+}
+
+/// What a commit builds on.
+struct Base {
+    folder: Folder,
+    lineage: Lineage,
+    /// The snapshot that stays beside the new one.
+    previous: Option<Kept>,
+    /// The rows of the valid records that go.
+    dropped: Vec<Vec<Row>>,
+    /// The player file to write over.
+    spare: Option<u32>,
+    is_warm: bool,
+}
+
+/// The files that a commit has begun to write.
+#[derive(Default)]
+struct Begun {
+    levels: Vec<OsString>,
+    player: Option<OsString>,
+}
+
+impl Shelf {
+    /// Commits `snapshot` to `dir`. Unless the slot is warm, `guard` sees it first and may refuse.
+    pub fn commit(
+        &mut self,
+        dir: &Path,
+        snapshot: &Snapshot,
+        layout: Layout,
+        guard: impl FnOnce(&mut Self, &Survey) -> Result<()>,
+    ) -> Result<()> {
+        // Taken out, so that any failure from here on leaves the slot cold.
+        let warm = self.warm.remove(dir);
+        let mut verified = self.verified.remove(dir).unwrap_or_default();
+        let folder = Folder::scan(&self.files, dir)?;
+        let unchanged = |warm: &Warm| {
+            warm.folder == folder && !warm.head.record.versions().differ_from(&snapshot.versions)
+        };
+        let mut base = match warm.filter(unchanged) {
+            Some(warm) => warm.into_base()?,
+            None => {
+                let survey = Survey::of_scanned(&self.files, folder)?;
+                guard(self, &survey)?;
+                self.cold_base(survey, &mut verified)?
+            }
+        };
+
+        let mut begun = Begun::default();
+        let written = self.write_snapshot(&mut base, snapshot, layout, &mut verified, &mut begun);
+        let head = written.map_err(|error| {
+            let error = self.explain_full_disk(error, dir);
+            let _ = self.undo(dir, begun);
+            error
+        })?;
+
+        // The save is durable. Failing to tidy up only makes the next commit cold.
+        if let Ok(warm) = self.tidy(base, head, &mut verified) {
+            self.warm.insert(dir.into(), warm);
+        }
+        self.verified.insert(dir.into(), verified);
+        Ok(())
+    }
+
+    /// Makes the disk agree with what was read from the cache, and finds what is sound.
+    fn cold_base(&mut self, survey: Survey, verified: &mut Verified) -> Result<Base> {
+        let Survey {
+            mut folder,
+            records,
+            invalid,
+            seal,
+            torn_seal,
+            ..
+        } = survey;
+        let newest = records
+            .iter()
+            .map(Record::id)
+            .chain(seal.map(|seal| seal.record))
+            .max();
+        let id = RecordId::after(newest.map_or(0, |id| id.generation), self.ids.for_commit());
+        let id = id.map_err(|error| error.in_file(&folder.dir))?;
+        let lineage = Lineage::new(id, records.iter().map(|record| &record.header.lineage));
+
+        self.make_reachable(&folder.dir)?;
+        // A file that reads as torn may be whole on the disk, and come back after a power cut.
+        let torn_seal = torn_seal.and_then(|_| folder.seal.take());
+        let torn: Vec<_> = invalid
+            .iter()
+            .filter_map(|(player, _)| folder.players.remove(player))
+            .collect();
+        for found in torn.iter().chain(&torn_seal) {
+            self.files.remove(&folder.path(found))?;
+        }
+        // A killed run may have left a record that is only in the cache.
+        for record in &records {
+            let file = self.files.write_to(&record.path, Access::Write);
+            let _ = file.and_then(|cursor| self.files.sync(&[cursor.file], &record.path));
+        }
+        self.files.sync_dir(&folder.dir)?;
+
+        let (mut previous, mut dropped) = (None, Vec::new());
+        for record in records {
+            let Ok(rows) = damage(record.rows(&self.files))? else {
+                continue;
+            };
+            if previous.is_none() && self.is_sound(&folder, &record, &rows, verified)? {
+                previous = Some(Kept { record, rows });
+            } else {
+                dropped.push(rows);
+            }
+        }
+        Ok(Base {
+            folder,
+            lineage,
+            previous,
+            dropped,
+            spare: None,
+            is_warm: false,
+        })
+    }
+
+    /// Whether a record would load. Notes each level file that it finds whole.
+    fn is_sound(
+        &self,
+        folder: &Folder,
+        record: &Record,
+        rows: &[Row],
+        verified: &mut Verified,
+    ) -> Result<bool> {
+        let mut is_sound = true;
+        for (row, entry) in record.entries(&self.files, folder, rows) {
+            if !verified.holds(folder, row) {
+                match damage(entry.blob.pack().stored())? {
+                    Ok(_) => verified.note(folder, row),
+                    Err(_) => is_sound = false,
+                }
+            }
+        }
+        Ok(is_sound)
+    }
+
+    fn write_snapshot(
+        &self,
+        base: &mut Base,
+        snapshot: &Snapshot,
+        layout: Layout,
+        verified: &mut Verified,
+        begun: &mut Begun,
+    ) -> Result<Kept> {
+        let (rows, lacking) = self.place_entries(base, snapshot, layout, verified);
+        let file = PlayerFile::new(base.lineage.clone(), snapshot, &rows)?;
+        let level_bytes: u64 = lacking
+            .iter()
+            .map(|(at, _)| rows[*at].content.stored_len as u64)
+            .sum();
+        self.meter.expect(level_bytes + file.header.inline_len);
+
+        self.write_levels(&base.folder, &rows, &lacking, begun)?;
+        for ((at, _), name) in lacking.iter().zip(&begun.levels) {
+            let found = base.folder.look_at(&self.files, name.clone())?;
+            base.folder
+                .levels
+                .extend(rows[*at].file.map(|id| (id, found)));
+            verified.note(&base.folder, &rows[*at]);
+        }
+        let record = self.write_player(base, &file, begun)?;
+        Ok(Kept { record, rows })
+    }
+
+    /// Decides where each entry goes. Also lists, by row, the levels that need a new file.
+    fn place_entries<'a>(
+        &self,
+        base: &Base,
+        snapshot: &'a Snapshot,
+        layout: Layout,
+        verified: &Verified,
+    ) -> (Vec<Row>, Vec<(usize, &'a Entry)>) {
+        let (mut rows, mut lacking) = (Vec::new(), Vec::new());
+        let mut taken = HashSet::new();
+        let mut foreign = Vec::new();
+        for (section, name, entry) in snapshot.entries() {
+            let mut row = Row::inline(section, name, entry);
+            if layout == Layout::FilePerLevel {
+                if let Some(old) = base
+                    .reusable(&row, verified)
+                    .filter(|old| taken.insert(old.file))
+                {
+                    (row.content, row.file) = (old.content, old.file);
+                    foreign.extend((!base.is_warm).then_some((rows.len(), entry)));
+                } else if !snapshot.is_in_play(section, name) {
+                    lacking.push((rows.len(), entry));
+                }
+            }
+            rows.push(row);
+        }
+        // Another program may have copied these here moments ago, without a sync.
+        for group in foreign.chunks(FILES_PER_SYNC) {
+            if self
+                .sync_existing(&base.folder, group.iter().map(|(at, _)| &rows[*at]))
+                .is_err()
+            {
+                lacking.extend(group);
+            }
+        }
+        for &(at, entry) in &lacking {
+            let ids = std::iter::repeat_with(|| {
+                u64::from(self.machine) << 32 | self.ids.for_commit() >> 32
+            });
+            rows[at].file = ids
+                .into_iter()
+                .find(|&id| !base.folder.levels.contains_key(&id) && taken.insert(Some(id)));
+            rows[at].content = entry.blob.pack().content;
+        }
+        (rows, lacking)
+    }
+
+    fn sync_existing<'a>(
+        &self,
+        folder: &Folder,
+        rows: impl Iterator<Item = &'a Row>,
+    ) -> Result<()> {
+        let paths = rows.filter_map(|row| Some(folder.level_path(row, row.file?)));
+        let open = paths.map(|path| Ok(self.files.write_to(&path, Access::Write)?.file));
+        self.files
+            .sync(&open.collect::<Result<Vec<_>>>()?, &folder.dir)
+    }
+
+    fn write_levels(
+        &self,
+        folder: &Folder,
+        rows: &[Row],
+        lacking: &[(usize, &Entry)],
+        begun: &mut Begun,
+    ) -> Result<()> {
+        for group in lacking.chunks(FILES_PER_SYNC) {
+            let open = group
+                .iter()
+                .map(|&(at, entry)| self.write_level(&folder.dir, &rows[at], entry, begun));
+            self.files
+                .sync(&open.collect::<Result<Vec<_>>>()?, &folder.dir)?;
+        }
+        // The record names these files, so their names must reach the disk before it does.
+        if lacking.is_empty() {
+            Ok(())
+        } else {
+            self.files.sync_dir(&folder.dir)
+        }
+    }
+
+    fn write_level(
+        &self,
+        dir: &Path,
+        row: &Row,
+        entry: &Entry,
+        begun: &mut Begun,
+    ) -> Result<Box<dyn File>> {
+        let stored = entry
+            .blob
+            .pack()
+            .stored()
+            .map_err(row.section.blame(&row.name))?;
+        let name = level_file_name(&row.name, row.file.unwrap_or_default());
+        let path = dir.join(&name);
+        let mut cursor = self.files.write_to(&path, Access::Create)?;
+        begun.levels.push(name.into());
+        let mut out = Output::new(&mut cursor, &path, row.level_file_len());
+        out.put(&level_head(&row.content))?;
+        out.put(&stored)?;
+        out.finish()?;
+        self.meter.advance(stored.len() as u64);
+        Ok(cursor.file)
+    }
+
+    /// The commit itself: a torn player file fails its checksums, and a whole one is the new head.
+    fn write_player(&self, base: &Base, file: &PlayerFile, begun: &mut Begun) -> Result<Record> {
+        let folder = &base.folder;
+        let spare = base
+            .spare
+            .and_then(|player| Some((player, folder.players.get(&player)?)));
+        // A file that another program holds is left for the tidying.
+        let reopened = spare.and_then(|(player, found)| {
+            let cursor = self
+                .files
+                .write_to(&folder.path(found), Access::Write)
+                .ok()?;
+            Some((player, found.name.clone(), cursor, Some(found.metadata.len)))
+        });
+        let (player, name, mut cursor, old_len) = match reopened {
+            Some(reopened) => reopened,
+            None => {
+                let mut ids = std::iter::repeat_with(|| self.ids.for_commit() as u32);
+                let player = ids
+                    .find(|id| !folder.players.contains_key(id))
+                    .unwrap_or_default();
+                let name = OsString::from(player_file_name(player));
+                (
+                    player,
+                    name.clone(),
+                    self.files
+                        .write_to(&folder.dir.join(name), Access::Create)?,
+                    None,
+                )
+            }
+        };
+        let path = folder.dir.join(&name);
+        begun.player = Some(name);
+
+        // A sync is much cheaper when the length stays the same, so a file that grows gets room to spare.
+        let len = file.len();
+        let spare_pages = if old_len.is_some_and(|old| old < len) {
+            len.min(8 << 20) / 16 / ZEROS.len() as u64 + 1
+        } else {
+            0
+        };
+        let padded_len = len + spare_pages * ZEROS.len() as u64;
+        let mut out = Output::new(&mut cursor, &path, padded_len);
+        file.write(&mut out, &self.meter)?;
+        (0..spare_pages).try_for_each(|_| out.put(&ZEROS))?;
+        out.finish()?;
+        let mut file_len = padded_len.max(old_len.unwrap_or(0));
+        if file_len > 2 * (len + ZEROS.len() as u64) {
+            cursor
+                .file
+                .set_len(len)
+                .map_err(|cause| Error::io("shorten the file", &path, cause))?;
+            file_len = len;
+        }
+        self.files.sync(&[cursor.file], &path)?;
+        if old_len.is_none() {
+            self.files.sync_dir(&folder.dir)?;
+        }
+        Ok(Record {
+            player,
+            path,
+            file_len,
+            header: file.header.clone(),
+            index_at: file.index_at,
+        })
+    }
+
+    /// Stops at the first failure: while the record may be on the disk, so must its levels be.
+    fn undo(&self, dir: &Path, begun: Begun) -> Result<()> {
+        if let Some(name) = begun.player {
+            self.files.remove(&dir.join(name))?;
+            self.files.sync_dir(dir)?;
+        }
+        begun
+            .levels
+            .iter()
+            .try_for_each(|name| self.files.remove(&dir.join(name)))
+    }
+
+    fn explain_full_disk(&self, error: Error, dir: &Path) -> Error {
+        match (error.kind() == ErrorKind::DiskFull).then(|| self.files.0.free_space(dir)) {
+            Some(Ok(free)) => error.advise(format_args!(
+                "the disk has {free} bytes free, so make room and save again"
+            )),
+            _ => error,
+        }
+    }
+
+    /// Seals the new head, and removes what neither it nor the previous snapshot needs.
+    fn tidy(&self, base: Base, head: Kept, verified: &mut Verified) -> Result<Warm> {
+        let Base {
+            mut folder,
+            previous,
+            dropped,
+            ..
+        } = base;
+        let kept = || [&head].into_iter().chain(&previous);
+        let needed: HashSet<u64> = kept()
+            .flat_map(|kept| &kept.rows)
+            .filter_map(|row| row.file)
+            .collect();
+        // Another machine's file that no record here has named may have come ahead of its record.
+        let ours = folder
+            .levels
+            .keys()
+            .copied()
+            .filter(|id| id >> 32 == u64::from(self.machine));
+        let named = dropped.iter().flatten().filter_map(|row| row.file);
+        let unused: BTreeSet<u64> = ours
+            .chain(named)
+            .filter(|id| !needed.contains(id))
+            .collect();
+
+        let is_kept = |player: &u32| kept().any(|kept| kept.record.player == *player);
+        let mut garbage: Vec<_> = folder
+            .players
+            .extract_if(.., |player, _| !is_kept(player))
+            .map(|(_, found)| found)
+            .collect();
+        for id in unused {
+            verified.forget(id);
+            garbage.extend(folder.levels.remove(&id));
+        }
+        let sealed = Seal::write(
+            &self.files,
+            &mut folder,
+            head.record.id(),
+            head.record.player,
+        );
+        let removed: Vec<_> = garbage
+            .iter()
+            .map(|found| self.files.remove(&folder.path(found)))
+            .collect();
+        sealed.and(removed.into_iter().collect::<Result<()>>())?;
+
+        let name = head.record.path.file_name().unwrap_or_default().to_owned();
+        let found = folder.look_at(&self.files, name)?;
+        folder.players.insert(head.record.player, found);
+        Ok(Warm {
+            folder,
+            head,
+            previous,
+        })
+    }
+}
+
+impl Warm {
+    fn into_base(self) -> Result<Base> {
+        let Self {
+            folder,
+            head,
+            previous,
+        } = self;
+        let RecordId { generation, run } = head.record.id();
+        let lineage = Lineage::new(
+            RecordId::after(generation, run)?,
+            [&head.record.header.lineage],
+        );
+        // Only a file of this run: another machine may have the same older one, and be writing over it.
+        let spare = previous
+            .as_ref()
+            .filter(|kept| kept.record.id().run == run)
+            .map(|kept| kept.record.player);
+        let dropped = previous.into_iter().map(|kept| kept.rows).collect();
+        Ok(Base {
+            folder,
+            lineage,
+            previous: Some(head),
+            dropped,
+            spare,
+            is_warm: true,
+        })
+    }
+}
+
+impl Base {
+    /// A level file with this content. It must be named by a valid record: after a kill or a failed
+    /// sync, any other can read back perfectly and not be on the disk.
+    fn reusable(&self, row: &Row, verified: &Verified) -> Option<&Row> {
+        // While warm, only the head's files are known to have been synced by this run.
+        let dropped = self.dropped.iter().filter(|_| !self.is_warm);
+        let lists = self.previous.iter().map(|kept| &kept.rows).chain(dropped);
+        lists
+            .filter_map(|rows| {
+                Some(
+                    &rows[rows
+                        .binary_search_by(|old| old.key().cmp(&row.key()))
+                        .ok()?],
+                )
+            })
+            .find(|old| old.content.hash == row.content.hash && verified.holds(&self.folder, old))
+    }
+}

@@ -1,0 +1,112 @@
+//! Removing snapshots from a slot. It writes nothing, so it works on a full disk.
+
+use std::collections::HashSet;
+
+use super::folder::{Folder, Found};
+use super::record::{Record, damage};
+use super::{Shelf, Survey};
+use crate::Result;
+
+impl Shelf {
+    /// Empties a slot. At every step it reads as it did before, or as empty.
+    pub fn delete(&mut self, survey: &Survey) -> Result<()> {
+        let folder = &survey.folder;
+        self.distrust(&folder.dir);
+        let head_record = survey.records.first();
+        let is_head = |player: u32| head_record.is_some_and(|head| head.player == player);
+        let players = |of_head| {
+            folder
+                .players
+                .iter()
+                .filter(move |(id, _)| is_head(**id) == of_head)
+        };
+        let head: Vec<_> = players(true).map(|(_, found)| found).collect();
+        let others: Vec<_> = players(false).map(|(_, found)| found).collect();
+        let seal: Vec<_> = folder.seal.iter().collect();
+
+        // The head goes after the other records, or an older snapshot would show in its place.
+        let order = if survey.lost_record().is_some() {
+            // The seal is what shows the damage.
+            [others, head, seal]
+        } else if survey
+            .seal
+            .zip(head_record)
+            .is_some_and(|(seal, head)| seal.record == head.id())
+        {
+            // The head's data is unchecked, and without the seal, damage to it would look like a torn save.
+            [others, seal, head]
+        } else {
+            // The head may be only in the cache, and a stale seal would mourn the record before it.
+            [seal, others, head]
+        };
+        for group in order.iter().filter(|group| !group.is_empty()) {
+            self.remove_durably(folder, group)?;
+        }
+        if folder.players.is_empty() && !folder.levels.is_empty() {
+            // An earlier attempt may have removed the head and failed to sync.
+            self.files.sync_dir(&folder.dir)?;
+        }
+
+        // The slot is gone. What another program holds or put here stays, and is never read.
+        let mut levels: Vec<_> = folder.levels.iter().collect();
+        levels.sort_unstable_by_key(|(id, _)| **id);
+        for (_, found) in levels {
+            let _ = self.files.remove(&folder.path(found));
+        }
+        let _ = self.files.0.remove_dir(&folder.dir);
+        Ok(())
+    }
+
+    /// Removes some of a slot's records, and the level files that only they name.
+    pub fn remove_records(
+        &mut self,
+        survey: &Survey,
+        doomed: impl Fn(&Record) -> bool,
+    ) -> Result<()> {
+        let folder = &survey.folder;
+        let (doomed, kept): (Vec<&Record>, Vec<&Record>) =
+            survey.records.iter().partition(|record| doomed(record));
+        if doomed.is_empty() {
+            return Ok(());
+        }
+        self.distrust(&folder.dir);
+        let needed: HashSet<u64> = self.level_files(&kept)?.into_iter().collect();
+        let unused = self
+            .level_files(&doomed)?
+            .into_iter()
+            .filter(|id| !needed.contains(id));
+
+        if survey
+            .seal
+            .is_some_and(|seal| doomed.iter().any(|record| record.id() == seal.record))
+        {
+            self.remove_durably(folder, &Vec::from_iter(&folder.seal))?;
+        }
+        let players: Vec<_> = doomed
+            .iter()
+            .filter_map(|record| folder.players.get(&record.player))
+            .collect();
+        self.remove_durably(folder, &players)?;
+        for found in unused.filter_map(|id| folder.levels.get(&id)) {
+            let _ = self.files.remove(&folder.path(found));
+        }
+        Ok(())
+    }
+
+    /// The level files that some records name, as far as their lists can still be read.
+    pub(super) fn level_files(&self, records: &[&Record]) -> Result<Vec<u64>> {
+        let mut ids = Vec::new();
+        for record in records {
+            let rows = damage(record.rows(&self.files))?.unwrap_or_default();
+            ids.extend(rows.iter().filter_map(|row| row.file));
+        }
+        Ok(ids)
+    }
+
+    fn remove_durably(&self, folder: &Folder, group: &[&Found]) -> Result<()> {
+        group
+            .iter()
+            .try_for_each(|found| self.files.remove(&folder.path(found)))?;
+        self.files.sync_dir(&folder.dir)
+    }
+}

@@ -1,0 +1,39 @@
+use hubsave::{Config, Game, Store, Summary};
+use tempfile::TempDir;
+
+pub fn open() -> (TempDir, Store) {
+    let dir = tempfile::tempdir().unwrap();
+    let store = Store::open(Config::at(dir.path())).unwrap();
+    (dir, store)
+}
+
+/// A game that has been through `hall` and `crypt`, and stands in `tower` with some gold.
+pub fn travelled(store: &Store, gold: u32) -> Game {
+    let mut game = store.new_game();
+    for level in ["hall", "crypt"] {
+        game.stage(|c| c.put_level(level, &format!("{level} {gold}")))
+            .unwrap();
+    }
+    game.arrive("tower", |c| {
+        c.put("gold", &gold)?;
+        c.put_level("tower", &format!("tower {gold}"))
+    })
+    .unwrap();
+    game
+}
+
+pub fn save(game: &mut Game, slot: &str, gold: u32) {
+    let summary = Summary::titled(format!("{gold} gold"));
+    game.save(slot, summary, |c| c.put("gold", &gold))
+        .unwrap()
+        .wait()
+        .unwrap();
+}
+
+pub fn gold(game: &Game) -> u32 {
+    game.get("gold").unwrap().unwrap()
+}
+
+pub fn level(game: &Game, name: &str) -> Option<String> {
+    game.level(name).unwrap()
+}
