@@ -1,0 +1,61 @@
+# Sourced by the steps. Each function installs what it needs, once, and sets up this shell.
+TOOLS=${HUBSAVE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/hubsave-tools}
+mkdir -p "$TOOLS"
+
+apt_install() {
+    dpkg -s "$@" >/dev/null 2>&1 && return
+    apt-get -qq -o DPkg::Lock::Timeout=600 update || true # Another install may hold the lists.
+    DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
+        install -y --no-install-recommends "$@" >/dev/null
+}
+
+# A private copy of the toolchain with the standard library's source, so that -Zbuild-std can
+# build for targets that rustup cannot fetch.
+use_build_std() {
+    local version sysroot private
+    version=$(rustc -V | cut -d' ' -f2)
+    private=$TOOLS/rust-$version
+    if [ ! -e "$private/lib/rustlib/src" ]; then
+        sysroot=$(rustc --print sysroot)
+        rm -rf "$private" "$private-src"
+        micromamba create -q -y -p "$private-src" -c conda-forge "rust-src=$version" >/dev/null
+        mkdir -p "$private"
+        cp -a "$sysroot/bin" "$sysroot/lib" "$private/"
+        rm -rf "$private/lib/rustlib/src"
+        ln -s "$private-src/lib/rustlib/src" "$private/lib/rustlib/src"
+    fi
+    export PATH="$private/bin:$PATH" RUSTC_BOOTSTRAP=1
+}
+
+# powerpc-unknown-linux-gnu: 32 bits, big-endian.
+use_powerpc() {
+    use_build_std
+    apt_install qemu-user gcc-powerpc-linux-gnu g++-powerpc-linux-gnu libc6-dev-powerpc-cross
+    export CARGO_TARGET_POWERPC_UNKNOWN_LINUX_GNU_LINKER=powerpc-linux-gnu-gcc
+    export CARGO_TARGET_POWERPC_UNKNOWN_LINUX_GNU_RUNNER="qemu-ppc -L /usr/powerpc-linux-gnu"
+}
+
+# x86_64-pc-windows-gnu.
+use_wine() {
+    use_build_std
+    apt_install wine wine64 gcc-mingw-w64-x86-64-win32
+    export WINEPREFIX=$TOOLS/wine WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml="
+    export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine
+    local shim=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
+    [ -e "$shim" ] && return
+    wineboot -i >/dev/null 2>&1
+    # Rust's standard library gets random bytes from a DLL that Wine 8 lacks.
+    x86_64-w64-mingw32-gcc -shared -O2 -xc - -ladvapi32 -o "$shim" <<'C'
+#include <windows.h>
+#include <ntsecapi.h>
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE bytes, SIZE_T len) {
+    return RtlGenRandom(bytes, (ULONG)len);
+}
+C
+}
+
+use_cargo_fuzz() {
+    export PATH="$TOOLS/bin:$PATH" RUSTC_BOOTSTRAP=1
+    [ -x "$TOOLS/bin/cargo-fuzz" ] ||
+        cargo install -q cargo-fuzz --version 0.13.2 --locked --debug --root "$TOOLS"
+}
