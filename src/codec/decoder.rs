@@ -3,6 +3,7 @@
 use serde::de::{Deserializer, Error as _, Unexpected, Visitor};
 
 use super::access::{Entries, Fields, Items, Variant};
+use super::bulk;
 use super::format::{marker, tag};
 use super::leaf::{Numbers, Scalar, Text};
 use super::number::{FromNumber, Kind};
@@ -62,17 +63,34 @@ impl<'t, 'de> Decoder<'t, 'de> {
         match token {
             Token::Null => visitor.visit_unit(),
             Token::Bool(value) => visitor.visit_bool(value),
-            Token::Number(kind, bytes) => Scalar(kind, bytes).deserialize_any(visitor),
+            Token::Number(kind, bytes) => Scalar::new(kind, bytes).deserialize_any(visitor),
             Token::String(text) | Token::Name(Name { text, .. }) => {
                 visitor.visit_borrowed_str(text)
             }
             Token::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
-            Token::Packed(kind, bytes) => self.nested(|_| Numbers::visit(kind, bytes, visitor)),
+            Token::Packed(kind, bytes) => {
+                self.nested(|this| Numbers::visit(kind, bytes, this.drops, visitor))
+            }
             Token::Some => self.nested(|this| visitor.visit_some(this)),
             Token::List(count) => self.nested(|this| Items::visit(this, count, visitor)),
             Token::Map(count) => self.nested(|this| Entries::visit(this, count, None, visitor)),
             Token::Record(shape) => self.nested(|this| Fields::visit(this, shape, None, visitor)),
         }
+    }
+
+    /// Reads a token for a type that wants a list, which bytes are too.
+    #[inline]
+    fn list_token(&mut self) -> Result<Token<'t, 'de>> {
+        Ok(match self.required()? {
+            Token::Bytes(bytes) => Token::Packed(Kind::U8, bytes),
+            token => token,
+        })
+    }
+
+    #[inline]
+    fn visit_list<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {
+        let token = self.list_token()?;
+        self.visit(token, visitor)
     }
 
     /// The slow path of every type that needs no conversion.
@@ -143,7 +161,7 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_, 'de> {
     super::leaf::number_methods!(deserialize_numbers);
     deserialize_as!(deserialize_str: deserialize_char() deserialize_string() deserialize_identifier());
     deserialize_as!(deserialize_bytes: deserialize_byte_buf());
-    deserialize_as!(deserialize_seq: deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize));
+    deserialize_as!(visit_list: deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize));
     deserialize_as!(deserialize_any: deserialize_unit() deserialize_unit_struct(&'static str));
     deserialize_as!(visit_required: deserialize_map());
 
@@ -205,8 +223,11 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_, 'de> {
 
     #[inline]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.required()? {
-            Token::Bytes(bytes) => Numbers::visit(Kind::U8, bytes, visitor),
+        match self.list_token()? {
+            Token::Packed(kind, bytes) => self.nested(|this| {
+                bulk::read(kind, bytes, visitor)
+                    .unwrap_or_else(|visitor| Numbers::visit(kind, bytes, this.drops, visitor))
+            }),
             token => self.visit(token, visitor),
         }
     }

@@ -1,6 +1,6 @@
 //! The serde serializer.
 
-use serde::ser::{Serialize, Serializer};
+use serde::ser::{Serialize, SerializeSeq, Serializer};
 
 use super::compound::{ListWriter, MapWriter, RecordWriter, VariantWriter};
 use super::format::{Depth, HEADER_BYTES, check_size, marker, push_count, tag};
@@ -117,6 +117,18 @@ impl Encoder {
     }
 }
 
+/// Calls `$then!` with each of serde's methods for numbers, and its type.
+macro_rules! number_methods {
+    ($then:ident) => {
+        $then! {
+            serialize_u8 u8 serialize_u16 u16 serialize_u32 u32 serialize_u64 u64
+            serialize_i8 i8 serialize_i16 i16 serialize_i32 i32 serialize_i64 i64
+            serialize_u128 u128 serialize_i128 i128 serialize_f32 f32 serialize_f64 f64
+        }
+    };
+}
+pub(super) use number_methods;
+
 macro_rules! serialize_numbers {
     ($($method:ident $type:ident)*) => {$(
         #[inline]
@@ -139,11 +151,7 @@ impl<'a> Serializer for &'a mut Encoder {
     type SerializeStruct = RecordWriter<'a>;
     type SerializeStructVariant = VariantWriter<RecordWriter<'a>>;
 
-    serialize_numbers! {
-        serialize_u8 u8 serialize_u16 u16 serialize_u32 u32 serialize_u64 u64 serialize_u128 u128
-        serialize_i8 i8 serialize_i16 i16 serialize_i32 i32 serialize_i64 i64 serialize_i128 i128
-        serialize_f32 f32 serialize_f64 f64
-    }
+    number_methods!(serialize_numbers);
 
     #[inline]
     fn serialize_bool(self, value: bool) -> Result<()> {
@@ -239,6 +247,17 @@ impl<'a> Serializer for &'a mut Encoder {
     #[inline]
     fn serialize_seq(self, len: Option<usize>) -> Result<ListWriter<'a>> {
         ListWriter::begin(self, len.unwrap_or(0))
+    }
+
+    #[inline]
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<()> {
+        super::bulk::write(self, items.into_iter()).unwrap_or_else(|items| {
+            let mut list = ListWriter::begin(self, items.size_hint().0)?;
+            for item in items {
+                list.serialize_element(&item)?;
+            }
+            list.end()
+        })
     }
 
     #[inline]

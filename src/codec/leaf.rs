@@ -5,7 +5,8 @@ use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
 use serde::forward_to_deserialize_any;
 
 use super::access::dropped_items;
-use super::format::marker;
+use super::decoder::Drops;
+use super::format::{Depth, marker};
 use super::number::{FromNumber, Kind, Number, Primitive};
 use super::value_serde::{hand_over, number_value};
 use crate::{Error, Result};
@@ -79,14 +80,28 @@ impl<'de> Deserializer<'de> for Text<'de> {
 }
 
 /// One number, as its type and exactly that type's bytes.
-pub(super) struct Scalar<'de>(pub Kind, pub &'de [u8]);
+pub(super) struct Scalar<'de> {
+    kind: Kind,
+    bytes: &'de [u8],
+    /// Stops a recursive type that would take the number for `Some(Some(...))` without end.
+    depth: Depth,
+}
 
-impl Scalar<'_> {
+impl<'de> Scalar<'de> {
+    #[inline]
+    pub fn new(kind: Kind, bytes: &'de [u8]) -> Self {
+        Self {
+            kind,
+            bytes,
+            depth: Depth::default(),
+        }
+    }
+
     #[inline]
     fn get<N: Primitive + FromNumber>(self) -> Result<N> {
-        match self.0 == N::KIND {
-            true => Ok(N::read(self.1)),
-            false => self.0.read(self.1).convert(),
+        match self.kind == N::KIND {
+            true => Ok(N::read(self.bytes)),
+            false => self.kind.read(self.bytes).convert(),
         }
     }
 }
@@ -107,7 +122,7 @@ impl<'de> Deserializer<'de> for Scalar<'de> {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         // Few visitors take 128 bits, so those are offered only when needed.
-        match self.0.read(self.1) {
+        match self.kind.read(self.bytes) {
             Number::Unsigned(wide) => match wide.try_into() {
                 Ok(number) => visitor.visit_u64(number),
                 Err(_) => visitor.visit_u128(wide),
@@ -121,7 +136,8 @@ impl<'de> Deserializer<'de> for Scalar<'de> {
         }
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_option<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value> {
+        self.depth.enter()?;
         visitor.visit_some(self)
     }
 
@@ -132,7 +148,7 @@ impl<'de> Deserializer<'de> for Scalar<'de> {
         visitor: V,
     ) -> Result<V::Value> {
         match name {
-            marker::VALUE => hand_over(number_value(self.0, self.1), visitor),
+            marker::VALUE => hand_over(number_value(self.kind, self.bytes), visitor),
             _ => visitor.visit_newtype_struct(self),
         }
     }
@@ -153,7 +169,12 @@ pub(super) struct Numbers<'de> {
 
 impl<'de> Numbers<'de> {
     #[inline]
-    pub fn visit<V: Visitor<'de>>(kind: Kind, bytes: &'de [u8], visitor: V) -> Result<V::Value> {
+    pub fn visit<V: Visitor<'de>>(
+        kind: Kind,
+        bytes: &'de [u8],
+        drops: Drops,
+        visitor: V,
+    ) -> Result<V::Value> {
         let mut numbers = Self {
             kind,
             width: kind.width(),
@@ -161,9 +182,9 @@ impl<'de> Numbers<'de> {
             bytes,
         };
         let value = visitor.visit_seq(&mut numbers)?;
-        match numbers.bytes {
-            [] => Ok(value),
-            unread => Err(dropped_items(unread.len() / numbers.width)),
+        match numbers.bytes.is_empty() || drops == Drops::Allowed {
+            true => Ok(value),
+            false => Err(dropped_items(numbers.bytes.len() / numbers.width)),
         }
     }
 }
@@ -177,7 +198,7 @@ impl<'de> SeqAccess<'de> for Numbers<'de> {
             return Ok(None);
         };
         self.index += 1;
-        match seed.deserialize(Scalar(self.kind, bytes)) {
+        match seed.deserialize(Scalar::new(self.kind, bytes)) {
             Ok(number) => Ok(Some(number)),
             Err(error) => Err(error.at_index(self.index - 1)),
         }

@@ -19,6 +19,7 @@
 //! ```
 
 mod access;
+mod bulk;
 mod compound;
 mod decoder;
 mod encoder;

@@ -1,0 +1,170 @@
+//! Copies a plain `Vec` or slice of numbers whole, where serde would go number by number.
+//!
+//! Both directions recognise the exact types involved, so no code of the game's is bypassed. The
+//! checks fold away at compile time, and the bytes are those of the general path.
+
+use std::any::TypeId;
+use std::fmt;
+
+use castaway::{LifetimeFree, cast};
+use serde::de::value::SeqDeserializer;
+use serde::de::{Deserialize, Deserializer, Visitor};
+use serde::ser::{Impossible, Serialize, Serializer};
+
+use super::encoder::Encoder;
+use super::format::{check_size, tag};
+use super::number::{Kind, Primitive, primitives};
+use crate::{Error, Result};
+
+macro_rules! dispatch {
+    ($($variant:ident $type:ident $tag:literal),*) => {
+        /// Writes a list whose items are `&N`, or gives the items back.
+        #[inline]
+        pub(super) fn write<I: Iterator<Item: Serialize>>(encoder: &mut Encoder, items: I) -> Result<Result<()>, I> {
+            let item = typeid::of::<I::Item>();
+            $(if item == TypeId::of::<&$type>() {
+                return Ok(write_packed::<{ size_of::<$type>() }>(encoder, Kind::$variant, items));
+            })*
+            Err(items)
+        }
+
+        /// Reads a packed array if the visitor is serde's own for a `Vec` of that type, or gives
+        /// the visitor back.
+        #[inline]
+        pub(super) fn read<'de, V: Visitor<'de>>(kind: Kind, bytes: &[u8], visitor: V) -> Result<Result<V::Value>, V> {
+            let wanted = typeid::of::<V::Value>();
+            $(if wanted == TypeId::of::<Vec<$type>>() && kind == Kind::$variant {
+                return read_vec::<$type, V>(bytes, visitor);
+            })*
+            Err(visitor)
+        }
+    };
+}
+primitives!(dispatch);
+
+fn write_packed<const WIDTH: usize>(
+    encoder: &mut Encoder,
+    kind: Kind,
+    items: impl Iterator<Item: Serialize>,
+) -> Result<()> {
+    let announced = items.size_hint().0;
+    check_size(announced.saturating_mul(WIDTH))?;
+    encoder.depth.enter()?;
+    let start = encoder.out.len();
+    encoder.head(tag::LIST, announced);
+    let head = start..encoder.out.len();
+    // With room for the table too, a large array is not moved again.
+    encoder.out.reserve(announced * WIDTH + 256);
+    encoder.out.extend(items.flat_map(|item| {
+        let mut bytes = [0; WIDTH];
+        // The item is a number of this width, which cannot fail.
+        let _ = item.serialize(LittleEndian(&mut bytes));
+        bytes
+    }));
+    match (encoder.out.len() - head.end) / WIDTH {
+        0 if announced == 0 => {}
+        0 => encoder.replace_head(head, tag::LIST, 0),
+        count if count == announced => encoder.out[start] = kind as u8 + tag::PACKED,
+        count => encoder.replace_head(head, kind as u8 + tag::PACKED, count),
+    }
+    encoder.depth.leave();
+    Ok(())
+}
+
+fn read_vec<'de, N, V>(bytes: &[u8], visitor: V) -> Result<Result<V::Value>, V>
+where
+    N: Primitive + LifetimeFree + Deserialize<'de>,
+    V: Visitor<'de>,
+{
+    let mut vec_visitor = None;
+    if Vec::<N>::deserialize(WhichVisitor(&mut vec_visitor)).is_err()
+        || vec_visitor != Some(typeid::of::<V>())
+    {
+        return Err(visitor);
+    }
+    Ok(visit_empty(visitor).map(|mut value| {
+        if let Ok(numbers) = cast!(&mut value, &mut Vec<N>) {
+            *numbers = N::read_all(bytes);
+        }
+        value
+    }))
+}
+
+fn visit_empty<'de, V: Visitor<'de>>(visitor: V) -> Result<V::Value> {
+    visitor.visit_seq(SeqDeserializer::new(std::iter::empty::<()>()))
+}
+
+/// Notes the type of the visitor that it is given, which serde keeps private.
+struct WhichVisitor<'a>(&'a mut Option<TypeId>);
+
+impl<'de> Deserializer<'de> for WhichVisitor<'_> {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        *self.0 = Some(typeid::of::<V>());
+        visit_empty(visitor)
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
+        unit_struct newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
+    }
+}
+
+/// Takes one number, and nothing else.
+struct LittleEndian<'a>(&'a mut [u8]);
+
+macro_rules! take_numbers {
+    ($($method:ident $type:ident)*) => {$(
+        #[inline]
+        fn $method(self, number: $type) -> fmt::Result {
+            number.write(self.0);
+            Ok(())
+        }
+    )*};
+}
+
+macro_rules! refuse {
+    ($($method:ident $(<$generic:ident>)? ($($unused:ty),*) -> $ok:ty;)*) => {$(
+        fn $method $(<$generic: Serialize + ?Sized>)? (self, $(_: $unused),*) -> Result<$ok, fmt::Error> {
+            Err(fmt::Error)
+        }
+    )*};
+}
+
+type Never = Impossible<(), fmt::Error>;
+
+impl Serializer for LittleEndian<'_> {
+    type Ok = ();
+    type Error = fmt::Error;
+    type SerializeSeq = Never;
+    type SerializeTuple = Never;
+    type SerializeTupleStruct = Never;
+    type SerializeTupleVariant = Never;
+    type SerializeMap = Never;
+    type SerializeStruct = Never;
+    type SerializeStructVariant = Never;
+
+    super::encoder::number_methods!(take_numbers);
+
+    refuse! {
+        serialize_bool(bool) -> ();
+        serialize_char(char) -> ();
+        serialize_str(&str) -> ();
+        serialize_bytes(&[u8]) -> ();
+        serialize_none() -> ();
+        serialize_some<T>(&T) -> ();
+        serialize_unit() -> ();
+        serialize_unit_struct(&str) -> ();
+        serialize_unit_variant(&str, u32, &str) -> ();
+        serialize_newtype_struct<T>(&str, &T) -> ();
+        serialize_newtype_variant<T>(&str, u32, &str, &T) -> ();
+        serialize_seq(Option<usize>) -> Never;
+        serialize_tuple(usize) -> Never;
+        serialize_tuple_struct(&str, usize) -> Never;
+        serialize_tuple_variant(&str, u32, &str, usize) -> Never;
+        serialize_map(Option<usize>) -> Never;
+        serialize_struct(&str, usize) -> Never;
+        serialize_struct_variant(&str, u32, &str, usize) -> Never;
+    }
+}
