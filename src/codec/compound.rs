@@ -141,17 +141,23 @@ impl ser::SerializeTupleVariant for VariantWriter<ListWriter<'_>> {
 pub(super) struct RecordWriter<'a> {
     encoder: &'a mut Encoder,
     open: OpenRecord,
+    /// Follows from the keys, but this way the compiler knows it for each field.
+    started: bool,
 }
 
 impl<'a> RecordWriter<'a> {
     #[inline]
     pub fn begin(encoder: &'a mut Encoder) -> Result<Self> {
         let open = encoder.begin_record()?;
-        Ok(Self { encoder, open })
+        Ok(Self {
+            encoder,
+            open,
+            started: false,
+        })
     }
 
     /// Writes the value of the last key.
-    #[inline]
+    #[inline(always)]
     fn value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
         value
             .serialize(&mut *self.encoder)
@@ -163,17 +169,20 @@ impl ser::SerializeStruct for RecordWriter<'_> {
     type Ok = ();
     type Error = Error;
 
-    #[inline]
+    #[inline(always)]
     fn serialize_field<T: Serialize + ?Sized>(
         &mut self,
         key: &'static str,
         value: &T,
     ) -> Result<()> {
-        self.open.keys = self.encoder.shapes.then_static(self.open.keys, key)?;
+        self.open.keys = match std::mem::replace(&mut self.started, true) {
+            false => self.encoder.shapes.first_static(key),
+            true => self.encoder.shapes.then_static(self.open.keys, key),
+        };
         self.value(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn end(self) -> Result<()> {
         self.encoder.end_record(self.open)
     }
@@ -183,7 +192,7 @@ impl ser::SerializeStructVariant for VariantWriter<RecordWriter<'_>> {
     type Ok = ();
     type Error = Error;
 
-    #[inline]
+    #[inline(always)]
     fn serialize_field<T: Serialize + ?Sized>(
         &mut self,
         key: &'static str,

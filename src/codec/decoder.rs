@@ -5,9 +5,10 @@ use serde::de::{Deserializer, Error as _, Unexpected, Visitor};
 use super::access::{Entries, Fields, Items, Variant};
 use super::bulk;
 use super::format::{marker, tag};
+use super::in_order::InOrder;
 use super::leaf::{Numbers, Scalar, Text};
 use super::number::{FromNumber, Kind};
-use super::reader::{Name, Reader, Token};
+use super::reader::{Name, Reader, Shape, Token};
 use super::value_serde::{SharedNames, hand_over};
 use crate::{Error, Result};
 
@@ -39,7 +40,7 @@ impl<'t, 'de> Decoder<'t, 'de> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.reader.depth.enter()?;
         let result = read(self);
@@ -74,7 +75,9 @@ impl<'t, 'de> Decoder<'t, 'de> {
             Token::Some => self.nested(|this| visitor.visit_some(this)),
             Token::List(count) => self.nested(|this| Items::visit(this, count, visitor)),
             Token::Map(count) => self.nested(|this| Entries::visit(this, count, None, visitor)),
-            Token::Record(shape) => self.nested(|this| Fields::visit(this, shape, None, visitor)),
+            Token::Record(shape) => {
+                self.nested(|this| Fields::visit(this, &shape.names, None, visitor))
+            }
         }
     }
 
@@ -89,6 +92,9 @@ impl<'t, 'de> Decoder<'t, 'de> {
 
     #[inline]
     fn visit_list<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {
+        if let Some(Token::Packed(kind, bytes)) = self.reader.packed_array()? {
+            return self.nested(|this| Numbers::visit(kind, bytes, this.drops, visitor));
+        }
         let token = self.list_token()?;
         self.visit(token, visitor)
     }
@@ -100,7 +106,33 @@ impl<'t, 'de> Decoder<'t, 'de> {
         self.visit(token, visitor)
     }
 
+    /// The slow path of a struct, whose record's tag may have been read already.
+    #[inline(never)]
+    fn visit_struct<V: Visitor<'de>>(
+        &mut self,
+        shape: Option<&'t Shape<'de>>,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        let listed = Some(fields);
+        match shape.map_or_else(|| self.required(), |shape| Ok(Token::Record(shape)))? {
+            Token::Record(shape) if shape.reads_in_order::<V>(fields) => {
+                self.nested(|this| InOrder::visit(this, &shape.names, visitor))
+            }
+            Token::Record(shape) => {
+                self.nested(|this| Fields::visit(this, &shape.names, listed, visitor))
+            }
+            Token::Map(count) => self.nested(|this| Entries::visit(this, count, listed, visitor)),
+            // The visitor would take these by position.
+            Token::List(_) | Token::Packed(..) => {
+                Err(Error::invalid_type(Unexpected::Seq, &visitor))
+            }
+            token => self.visit(token, visitor),
+        }
+    }
+
     /// The slow path of a number: it was stored as another type.
+    #[cold]
     #[inline(never)]
     fn convert<N: FromNumber, V: Visitor<'de>>(
         &mut self,
@@ -239,22 +271,13 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_, 'de> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        let listed = Some(fields);
-        let shape = match self.reader.short_record() {
-            Some(shape) => shape,
-            None => match self.required()? {
-                Token::Record(shape) => shape,
-                Token::Map(count) => {
-                    return self.nested(|this| Entries::visit(this, count, listed, visitor));
-                }
-                // The visitor would take these by position.
-                Token::List(_) | Token::Packed(..) => {
-                    return Err(Error::invalid_type(Unexpected::Seq, &visitor));
-                }
-                token => return self.visit(token, visitor),
-            },
-        };
-        self.nested(|this| Fields::visit(this, shape, listed, visitor))
+        let stored = self.reader.short_record();
+        match stored {
+            Some(shape) if shape.reads_in_order::<V>(fields) => {
+                self.nested(|this| InOrder::visit(this, &shape.names, visitor))
+            }
+            _ => self.visit_struct(stored, fields, visitor),
+        }
     }
 
     #[inline]
@@ -275,7 +298,7 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_, 'de> {
             Token::String(text) | Token::Name(Name { text, .. }) => {
                 return Text(text).deserialize_enum(name, variants, visitor);
             }
-            Token::Record([field]) => field.text,
+            Token::Record(shape) if shape.names.len() == 1 => shape.names[0].text,
             Token::Map(1) => serde::Deserialize::deserialize(&mut *self)?,
             token => return self.visit(token, visitor),
         };

@@ -37,7 +37,7 @@ impl Encoder {
 
     pub fn finish(mut self) -> Result<Vec<u8>> {
         let body_bytes = self.out.len() - HEADER_BYTES;
-        self.shapes.write_table(&mut self.out);
+        self.shapes.write_table(&mut self.out)?;
         check_size(self.out.len())?;
         (body_bytes as u32).write(&mut self.out[..HEADER_BYTES]);
         Ok(self.out)
@@ -74,12 +74,12 @@ impl Encoder {
         let Some(key) = Self::string_at(&self.out, start) else {
             return Err(serde::ser::Error::custom("a name must be a string"));
         };
-        let keys = self.shapes.then(keys, key)?;
+        let keys = self.shapes.then(keys, key);
         self.out.truncate(start);
         Ok(keys)
     }
 
-    #[inline]
+    #[inline(always)]
     fn number<N: Primitive>(&mut self, number: N) {
         let mut bytes = [N::KIND as u8; 17];
         number.write(&mut bytes[1..=size_of::<N>()]);
@@ -87,7 +87,7 @@ impl Encoder {
     }
 
     /// Starts a record, whose shape is known only at its end.
-    #[inline]
+    #[inline(always)]
     pub fn begin_record(&mut self) -> Result<OpenRecord> {
         self.depth.enter()?;
         let start = self.out.len();
@@ -98,7 +98,7 @@ impl Encoder {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn end_record(&mut self, OpenRecord { start, keys }: OpenRecord) -> Result<()> {
         match self.shapes.shape(keys)? {
             shape @ ..0x80 => self.out[start] = tag::SHORT_RECORD + shape as u8,
@@ -112,7 +112,7 @@ impl Encoder {
     #[inline]
     fn begin_variant(&mut self, variant: &'static str) -> Result<OpenRecord> {
         let mut record = self.begin_record()?;
-        record.keys = self.shapes.then_static(record.keys, variant)?;
+        record.keys = self.shapes.first_static(variant);
         Ok(record)
     }
 }
@@ -204,7 +204,7 @@ impl<'a> Serializer for &'a mut Encoder {
 
     #[inline]
     fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result<()> {
-        let keys = self.shapes.then_static(Keys::NONE, variant)?;
+        let keys = self.shapes.first_static(variant);
         self.head(tag::NAME, self.shapes.last_name(keys));
         Ok(())
     }

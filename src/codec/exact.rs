@@ -105,8 +105,14 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// A type refuses a field that it knows if it comes twice, and ignores any other.
+    /// A struct refuses a field that it knows if it comes twice, and a map misses an entry that is
+    /// taken out. Neither notices a field that it ignores.
     fn is_unknown(&self, field: usize) -> bool {
+        self.goes_unnoticed(|fields| fields.push(fields[field].clone()))
+            && self.goes_unnoticed(|fields| drop(fields.remove(field)))
+    }
+
+    fn goes_unnoticed(&self, change: impl FnOnce(&mut Vec<(Value, Value)>)) -> bool {
         let mut probe = self.root.clone();
         let parent = self
             .path
@@ -116,8 +122,8 @@ impl Search<'_> {
             return false;
         };
         let fields = entries(parent).into_iter().flatten();
-        let mut fields: Vec<_> = fields.map(|(key, value)| (key, value.clone())).collect();
-        fields.push(fields[field].clone());
+        let mut fields = fields.map(|(key, value)| (key, value.clone())).collect();
+        change(&mut fields);
         *parent = Value::Map(fields);
         (self.is_unchanged)(&probe)
     }

@@ -101,8 +101,13 @@ impl<'de> Scalar<'de> {
     fn get<N: Primitive + FromNumber>(self) -> Result<N> {
         match self.kind == N::KIND {
             true => Ok(N::read(self.bytes)),
-            false => self.kind.read(self.bytes).convert(),
+            false => Self::convert(self.kind, self.bytes),
         }
+    }
+
+    #[inline(never)]
+    fn convert<N: FromNumber>(kind: Kind, bytes: &[u8]) -> Result<N> {
+        kind.read(bytes).convert()
     }
 }
 
@@ -168,7 +173,7 @@ pub(super) struct Numbers<'de> {
 }
 
 impl<'de> Numbers<'de> {
-    #[inline]
+    #[inline(always)]
     pub fn visit<V: Visitor<'de>>(
         kind: Kind,
         bytes: &'de [u8],
@@ -189,10 +194,10 @@ impl<'de> Numbers<'de> {
     }
 }
 
-impl<'de> SeqAccess<'de> for Numbers<'de> {
+impl<'de> SeqAccess<'de> for &mut Numbers<'de> {
     type Error = Error;
 
-    #[inline]
+    #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         let Some(bytes) = self.bytes.split_off(..self.width) else {
             return Ok(None);

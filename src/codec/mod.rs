@@ -25,6 +25,7 @@ mod decoder;
 mod encoder;
 mod exact;
 mod format;
+mod in_order;
 mod json_read;
 mod json_write;
 mod leaf;

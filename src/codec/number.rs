@@ -64,6 +64,7 @@ macro_rules! define_kinds {
             }
 
             /// Reads from exactly [`Self::width`] bytes.
+            #[inline]
             pub fn read(self, bytes: &[u8]) -> Number {
                 match self {
                     $(Self::$variant => $type::read(bytes).into(),)*

@@ -1,6 +1,7 @@
 //! The one parser. It checks every claim that the bytes make before anything acts on it.
 
 use super::format::{Depth, HEADER_BYTES, MAX_NAME_BYTES, check_size, decode_error, repeated, tag};
+use super::in_order::Verdicts;
 use super::number::{Kind, Primitive};
 use crate::{Error, Result};
 
@@ -95,10 +96,16 @@ pub(super) struct Name<'de> {
     pub index: usize,
 }
 
+/// The keys of a record, in order.
+pub(super) struct Shape<'de> {
+    pub names: Vec<Name<'de>>,
+    pub verdicts: Verdicts,
+}
+
 /// An entry's names, and the sequences of them that its records have.
 pub(super) struct Table<'de> {
     names: Vec<Name<'de>>,
-    shapes: Vec<Vec<Name<'de>>>,
+    shapes: Vec<Shape<'de>>,
 }
 
 impl<'de> Table<'de> {
@@ -119,7 +126,10 @@ impl<'de> Table<'de> {
             let shape = cursor.several(|cursor, _| cursor.pick(&names).copied())?;
             match repeated(shape.iter().map(|name| name.index)) {
                 Some(_) => Err(malformed("a shape has a field twice")),
-                None => Ok(shape),
+                None => Ok(Shape {
+                    names: shape,
+                    verdicts: Verdicts::default(),
+                }),
             }
         })?;
         cursor.finish()?;
@@ -140,7 +150,7 @@ pub(super) enum Token<'t, 'de> {
     Some,
     List(usize),
     Map(usize),
-    Record(&'t [Name<'de>]),
+    Record(&'t Shape<'de>),
 }
 
 /// Reads a value token by token.
@@ -167,6 +177,9 @@ impl<'t, 'de> Reader<'t, 'de> {
         if let Some(shape) = self.short_record() {
             return Ok(Token::Record(shape));
         }
+        if let Some(packed) = self.packed_array()? {
+            return Ok(packed);
+        }
         Ok(match self.cursor.byte()? {
             tag::NULL => Token::Null,
             tag::FALSE => Token::Bool(false),
@@ -179,15 +192,10 @@ impl<'t, 'de> Reader<'t, 'de> {
             tag::MAP => Token::Map(self.item_count()?),
             tag::RECORD => Token::Record(self.cursor.pick(&self.table.shapes)?),
             tag::SHORT_RECORD.. => return Err(not_in_table()),
-            other => {
-                if let Some(kind) = Kind::from_tag(other) {
-                    Token::Number(kind, self.cursor.take(kind.width())?)
-                } else if let Some(kind) = Kind::from_tag(other.wrapping_sub(tag::PACKED)) {
-                    Token::Packed(kind, self.packed(kind)?)
-                } else {
-                    return Err(malformed(&format!("the tag {other:#04x} is unknown")));
-                }
-            }
+            other => match Kind::from_tag(other) {
+                Some(kind) => Token::Number(kind, self.cursor.take(kind.width())?),
+                None => return Err(malformed(&format!("the tag {other:#04x} is unknown"))),
+            },
         })
     }
 
@@ -215,12 +223,28 @@ impl<'t, 'de> Reader<'t, 'de> {
 
     /// Takes the next token if it is a record with a one-byte tag.
     #[inline]
-    pub fn short_record(&mut self) -> Option<&'t [Name<'de>]> {
+    pub fn short_record(&mut self) -> Option<&'t Shape<'de>> {
         let (first, rest) = self.cursor.0.split_first()?;
         let index = first.checked_sub(tag::SHORT_RECORD)?;
         let shape = self.table.shapes.get(usize::from(index))?;
         self.cursor.0 = rest;
         Some(shape)
+    }
+
+    /// Takes the next token if it is a packed array.
+    #[inline(always)]
+    pub fn packed_array(&mut self) -> Result<Option<Token<'t, 'de>>> {
+        let first = self.cursor.0.first();
+        let Some(kind) = first.and_then(|first| Kind::from_tag(first.wrapping_sub(tag::PACKED)))
+        else {
+            return Ok(None);
+        };
+        self.cursor.byte()?;
+        let count = self.cursor.count()?;
+        Ok(Some(Token::Packed(
+            kind,
+            self.cursor.take(count.saturating_mul(kind.width()))?,
+        )))
     }
 
     /// Reads what follows a string's tag.
@@ -233,13 +257,6 @@ impl<'t, 'de> Reader<'t, 'de> {
     #[inline]
     pub fn name(&mut self) -> Result<Name<'de>> {
         self.cursor.pick(&self.table.names).copied()
-    }
-
-    /// Reads what follows a packed array's tag.
-    #[inline]
-    fn packed(&mut self, kind: Kind) -> Result<&'de [u8]> {
-        let count = self.cursor.count()?;
-        self.cursor.take(count.saturating_mul(kind.width()))
     }
 
     #[inline]
@@ -270,7 +287,7 @@ impl<'t, 'de> Reader<'t, 'de> {
             Token::Packed(..) => 0,
             Token::List(count) => count,
             Token::Map(count) => count * 2,
-            Token::Record(shape) => shape.len(),
+            Token::Record(shape) => shape.names.len(),
             _ => return Ok(()),
         };
         self.depth.enter()?;

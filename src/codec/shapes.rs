@@ -51,6 +51,8 @@ impl Edge {
     };
 }
 
+// A power of two in size, which makes indexing a shift.
+#[repr(align(64))]
 struct Node {
     /// The edge last taken from here.
     recent: Edge,
@@ -91,53 +93,69 @@ impl Shapes {
         }
     }
 
-    #[inline]
-    fn recent(&mut self, keys: Keys, next: Address) -> &mut Edge {
-        match keys {
-            Keys::NONE => &mut self.recent_first[next.bucket()],
-            _ => &mut self.nodes[keys.0].recent,
-        }
+    /// Starts a struct with its first key, or looks up a variant's name.
+    #[inline(always)]
+    pub fn first_static(&mut self, key: &'static str) -> Keys {
+        self.follow(
+            self.recent_first[Address::of(key).bucket()],
+            Keys::NONE,
+            key,
+        )
     }
 
     /// Adds a struct's next key.
-    #[inline]
-    pub fn then_static(&mut self, keys: Keys, key: &'static str) -> Result<Keys> {
-        let address = Address::of(key);
-        match *self.recent(keys, address) {
-            edge if edge.key == address => Ok(edge.to),
-            _ => self.find_static(keys, key),
+    #[inline(always)]
+    pub fn then_static(&mut self, keys: Keys, key: &'static str) -> Keys {
+        self.follow(
+            self.nodes
+                .get(keys.0)
+                .map_or(Edge::UNUSED, |node| node.recent),
+            keys,
+            key,
+        )
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, guess: Edge, keys: Keys, key: &'static str) -> Keys {
+        match guess.key == Address::of(key) {
+            true => guess.to,
+            false => self.find_static(keys, key),
         }
     }
 
     #[cold]
-    fn find_static(&mut self, keys: Keys, key: &'static str) -> Result<Keys> {
+    fn find_static(&mut self, keys: Keys, key: &'static str) -> Keys {
         let address = Address::of(key);
         let to = match self.by_address.get(&(keys, address)) {
             Some(&to) => to,
             None => {
-                let to = self.find(keys, key)?;
+                let to = self.find(keys, key);
                 self.by_address.insert((keys, address), to);
                 to
             }
         };
-        *self.recent(keys, address) = Edge { key: address, to };
-        Ok(to)
+        let recent = match keys {
+            Keys::NONE => &mut self.recent_first[address.bucket()],
+            _ => &mut self.nodes[keys.0].recent,
+        };
+        *recent = Edge { key: address, to };
+        to
     }
 
     /// Adds a key that is known only at run time.
-    pub fn then(&mut self, keys: Keys, key: &[u8]) -> Result<Keys> {
+    pub fn then(&mut self, keys: Keys, key: &[u8]) -> Keys {
         let guess = self.nodes[keys.0].recent.to;
         if guess != Keys::NONE && self.names[self.last_name(guess)].as_bytes() == key {
-            return Ok(guess);
+            return guess;
         }
-        let to = self.find(keys, &String::from_utf8_lossy(key))?;
+        let to = self.find(keys, &String::from_utf8_lossy(key));
         self.nodes[keys.0].recent = Edge { to, ..Edge::UNUSED };
-        Ok(to)
+        to
     }
 
-    fn find(&mut self, parent: Keys, key: &str) -> Result<Keys> {
-        let name = self.name_index(key)?;
-        Ok(*self.by_name.entry((parent, name)).or_insert_with(|| {
+    fn find(&mut self, parent: Keys, key: &str) -> Keys {
+        let name = self.name_index(key);
+        *self.by_name.entry((parent, name)).or_insert_with(|| {
             self.nodes.push(Node {
                 recent: Edge::UNUSED,
                 parent,
@@ -145,21 +163,18 @@ impl Shapes {
                 shape: None,
             });
             Keys(self.nodes.len() - 1)
-        }))
+        })
     }
 
-    fn name_index(&mut self, name: &str) -> Result<usize> {
+    fn name_index(&mut self, name: &str) -> usize {
         if let Some(&index) = self.name_indices.get(name) {
-            return Ok(index);
+            return index;
         }
-        if name.len() > MAX_NAME_BYTES {
-            let message = format!("the name {name:.32}... is longer than {MAX_NAME_BYTES} bytes");
-            return Err(Error::new(ErrorKind::TooLarge, message));
-        }
+
         let name = Rc::<str>::from(name);
         self.name_indices.insert(name.clone(), self.names.len());
         self.names.push(name);
-        Ok(self.names.len() - 1)
+        self.names.len() - 1
     }
 
     /// The index of the last key's name.
@@ -175,7 +190,7 @@ impl Shapes {
     }
 
     /// The index of the shape that has exactly these keys.
-    #[inline]
+    #[inline(always)]
     pub fn shape(&mut self, keys: Keys) -> Result<usize> {
         match self.nodes[keys.0].shape {
             Some(index) => Ok(index),
@@ -202,14 +217,20 @@ impl Shapes {
         Ok(self.shape_count - 1)
     }
 
-    pub fn write_table(&self, out: &mut Vec<u8>) {
+    pub fn write_table(&self, out: &mut Vec<u8>) -> Result<()> {
         push_count(out, self.names.len());
         for name in &self.names {
+            if name.len() > MAX_NAME_BYTES {
+                let message =
+                    format!("the name {name:.32}... is longer than {MAX_NAME_BYTES} bytes");
+                return Err(Error::new(ErrorKind::TooLarge, message));
+            }
             push_count(out, name.len());
             out.extend_from_slice(name.as_bytes());
         }
         push_count(out, self.shape_count);
         out.extend_from_slice(&self.shape_bytes);
+        Ok(())
     }
 }
 

@@ -87,7 +87,9 @@ impl SharedNames {
             Token::Some => Some(nested(reader, |reader| self.read_value(reader))?).into(),
             Token::List(count) => nested(reader, |reader| self.read_list(reader, count))?,
             Token::Map(count) => nested(reader, |reader| self.read_map(reader, count))?,
-            Token::Record(shape) => nested(reader, |reader| self.read_record(reader, shape))?,
+            Token::Record(shape) => {
+                nested(reader, |reader| self.read_record(reader, &shape.names))?
+            }
         })
     }
 
