@@ -109,6 +109,8 @@ impl Scenario {
 fn run_unsynced(step: &Step) -> Result<()> {
     let written = match step {
         Step::Sync(path) => fs::metadata(path).map(drop),
+        // Not its parents too, which would bring back a folder that a power cut lost.
+        Step::Folder(path) if !path.exists() => fs::create_dir(path),
         Step::Create(path, Source::Bytes(bytes)) => fs::write(path, bytes),
         Step::Create(path, Source::File(from)) => fs::copy(from, path).map(drop),
         _ => return step.run(),
