@@ -1,0 +1,13 @@
+//! What each fuzz target checks. The tests replay `fuzz/seeds` through the same functions.
+//!
+//! A check panics on a finding, and returns whether its input got past every checksum.
+
+pub mod bundle;
+pub mod decoder;
+pub mod level_file;
+pub mod operations;
+pub mod player_file;
+pub mod reseal;
+pub mod slot;
+
+mod exercise;
