@@ -101,6 +101,11 @@ impl Error {
         error
     }
 
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
     /// Adds to the end of the message, as with what to do about it.
     pub(crate) fn advise(mut self, advice: impl fmt::Display) -> Self {
         let _ = write!(self.0.message, "; {advice}");

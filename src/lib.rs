@@ -3,7 +3,7 @@
 pub mod codec;
 pub mod disk;
 mod error;
-mod evolve;
+pub mod evolve;
 mod hub;
 pub mod limits;
 mod slot;

@@ -25,6 +25,9 @@ pub const SUMMARY_FIELDS_BYTES: usize = 64 << 10;
 /// Mods whose versions one snapshot records.
 pub const MODS: usize = 10_000;
 
+/// Bytes in a plain JSON save or a release manifest.
+pub const JSON_BYTES: usize = 256 << 20;
+
 pub(crate) fn check(what: &str, found: usize, limit: usize) -> Result<()> {
     if found <= limit {
         return Ok(());

@@ -1,43 +1,75 @@
 //! Versions, migrations and the content catalog: how a save follows a game that changes.
+//!
+//! A load takes a snapshot through these, in order, and changes nothing on disk:
+//!
+//! 1. the steps of the game's [`Ladder`], then those of each mod's;
+//! 2. the remapping of each kind of [`Content`] whose ids have changed;
+//! 3. the game's [validation hook](crate::Config::validate), which sees the [`Report`].
+//!
+//! `docs/updating-your-game.md` says what each kind of change needs.
+//!
+//! ```
+//! use hubsave::evolve::Ladder;
+//! use hubsave::{Config, Store, Summary, Value};
+//!
+//! let config = Config::in_memory();
+//! let player = Value::from_json(br#"{"hp": 90}"#)?;
+//! let mut game = Store::open(config.clone())?.new_game();
+//! game.save_blocking("quick", Summary::default(), |c| c.put("player", &player))?;
+//! drop(game);
+//!
+//! let ladder = Ladder::to(2).step(2, |save| save.edit("player", |p| p.rename("hp", "health")));
+//! let game = Store::open(config.data_version(ladder))?.load("quick")?;
+//! assert_eq!(game.get::<Value>("player")?.unwrap().to_string(), r#"{"health": 90}"#);
+//! # Ok::<(), hubsave::Error>(())
+//! ```
 
-use std::sync::Arc;
+#[cfg(not(target_family = "wasm"))]
+mod audit;
+mod changes;
+mod content;
+mod edit;
+mod json;
+mod ladder;
+mod manifest;
+mod migration;
+mod path;
+mod remap;
+mod report;
+mod rules;
+mod scope;
+mod update;
 
-use crate::slot::{Snapshot, Staging, Version, Versions};
-use crate::{Error, ErrorKind, Result};
+#[cfg(not(target_family = "wasm"))]
+pub use audit::Audit;
+pub use changes::ContentChanges;
+pub use content::{Content, IfRemoved};
+pub use json::JsonLayout;
+pub use ladder::Ladder;
+pub use manifest::{Manifest, ReleaseNotes};
+pub use migration::Migration;
+pub use report::Report;
+pub use scope::Scope;
+pub use update::{Update, UpdateKind};
 
-/// What shape this build of the game expects of one kind of data: its slots, or one document.
-#[derive(Clone, Default)]
-pub(crate) struct Rules {
-    pub version: Version,
-    /// A tool takes every snapshot as it is stored.
-    pub any_version: bool,
+pub(crate) use rules::{Purpose, Rules};
+
+use crate::{Error, ErrorKind};
+
+fn misfit(message: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Migration, message)
 }
 
-impl Rules {
-    /// The empty snapshot that a new game or document starts from.
-    pub fn blank(&self) -> Snapshot {
-        let mut blank = Snapshot::default();
-        Arc::make_mut(&mut blank.versions).data = self.version;
-        blank
-    }
+fn misuse(message: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Usage, message)
+}
 
-    /// Refuses data that only a later build understands. It is neither loaded nor replaced.
-    pub fn refuse_newer(&self, saved: &Versions) -> Result<()> {
-        if self.any_version || saved.data <= self.version {
-            return Ok(());
-        }
-        let (saved, current) = (saved.data, self.version);
-        let message = format!(
-            "the save has data version {saved} and this game reads up to {current}; update the game"
-        );
-        Err(Error::new(ErrorKind::DataTooNew, message))
-    }
-
-    /// Brings a loaded snapshot to the current shape.
-    pub fn upgrade(&self, mut snapshot: Snapshot, _staging: &Arc<Staging>) -> Result<Snapshot> {
-        if !self.any_version {
-            Arc::make_mut(&mut snapshot.versions).data = self.version;
-        }
-        Ok(snapshot)
+/// Gives a failure in the game's own code the kind of the stage that ran it, so that it cannot
+/// pass for an empty slot or a newer save.
+fn failed_as(kind: ErrorKind) -> impl Fn(Error) -> Error {
+    use ErrorKind::{Cancelled, Damaged, DiskFull, Io};
+    move |error| match error.kind() {
+        Cancelled | Damaged | DiskFull | Io => error,
+        _ => error.with_kind(kind),
     }
 }

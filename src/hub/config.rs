@@ -1,13 +1,14 @@
 //! How a store is opened.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::clock::Clock;
+use crate::Layout;
 use crate::disk::{Disk, MemoryDisk};
-use crate::evolve::Rules;
-use crate::{Layout, Version};
+use crate::evolve::{Ladder, Rules};
 
 /// Where a [`Store`](crate::Store) keeps its files, and how. Mistakes show when the store opens.
 #[derive(Clone)]
@@ -21,6 +22,7 @@ pub struct Config {
     pub(super) autosaves: usize,
     pub(super) read_only: bool,
     pub(super) rules: Rules,
+    pub(super) documents: BTreeMap<String, Ladder>,
 }
 
 #[derive(Clone)]
@@ -65,6 +67,7 @@ impl Config {
             autosaves: 3,
             read_only: false,
             rules: Rules::default(),
+            documents: BTreeMap::new(),
         }
     }
 
@@ -103,17 +106,5 @@ impl Config {
             read_only: true,
             ..self
         }
-    }
-
-    /// Sets the game's data version. The default is 1.
-    pub fn data_version(mut self, version: impl Into<Version>) -> Self {
-        self.rules.version = version.into();
-        self
-    }
-
-    /// For tools: takes saves of every data version as they are, and neither migrates nor refuses them.
-    pub fn any_data_version(mut self) -> Self {
-        self.rules.any_version = true;
-        self
     }
 }

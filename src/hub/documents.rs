@@ -8,7 +8,7 @@ use super::pending::Pending;
 use super::place::Slot;
 use super::reading::if_found;
 use super::store::Store;
-use crate::{Capture, Entry, Error, ErrorKind, Result};
+use crate::{Capture, Entry, Error, ErrorKind, Result, Snapshot};
 
 impl Store {
     /// Saves a document in the background, with every guarantee of [`Game::save`](crate::Game::save).
@@ -59,21 +59,11 @@ impl Store {
     /// As [`document`](Self::document), without decoding.
     pub fn document_entry(&self, name: &str) -> Result<Option<Entry>> {
         let slot = Slot::Document(name.into());
-        let Some(loaded) =
-            if_found(self.in_turn(|root, shelf| root.load(shelf, &self.profile, &slot)))?
-        else {
+        let Some(loaded) = if_found(self.load_current(&slot))? else {
             return Ok(None);
         };
-        // A document that was copied or renamed still has its first name inside.
-        let mut globals = loaded.snapshot.globals().map(|(_, entry)| entry);
-        let only = globals.next().filter(|_| globals.next().is_none());
-        let entry = loaded.snapshot.get_entry(name).or(only).cloned();
-        entry.map(Some).ok_or_else(|| {
-            slot.blame()(Error::new(
-                ErrorKind::Decode,
-                "it holds a game's save, not a document",
-            ))
-        })
+        let entry = only_global(&loaded.snapshot, name).map_err(slot.blame())?;
+        Ok(Some(entry.clone()))
     }
 
     /// Every document, as [`list`](Self::list) gives the slots.
@@ -83,4 +73,13 @@ impl Store {
     pub fn documents(&self) -> Result<Vec<SlotInfo>> {
         self.list_where(|slot| matches!(slot, Slot::Document(_)))
     }
+}
+
+/// A document's value. One that was copied or renamed still has its first name inside.
+pub(super) fn only_global<'a>(document: &'a Snapshot, name: &str) -> Result<&'a Entry> {
+    let mut globals = document.globals().map(|(_, entry)| entry);
+    let only = globals.next().filter(|_| globals.next().is_none());
+    let message = "it holds a game's save, not a document";
+    let entry = document.get_entry(name).or(only);
+    entry.ok_or_else(|| Error::new(ErrorKind::Decode, message))
 }

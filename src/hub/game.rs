@@ -1,6 +1,7 @@
 //! A playthrough in progress.
 
 use std::ops::Deref;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::pending::Pending;
@@ -8,6 +9,7 @@ use super::place::{Profile, Slot};
 use super::reading::Loaded;
 use super::root::Root;
 use super::store::Store;
+use crate::evolve::Report;
 use crate::slot::{Section, Shelf};
 use crate::{Capture, Entry, Playthrough, Result, SaveKind, Snapshot, Summary};
 
@@ -31,6 +33,7 @@ pub struct Game {
     /// The play time at some moment, and the steady clock at the same one.
     played: (Duration, Duration),
     was_interrupted: bool,
+    report: Option<Arc<Report>>,
     store: Store,
 }
 
@@ -49,6 +52,7 @@ impl Game {
             reborn: None,
             played,
             was_interrupted: false,
+            report: None,
             store: store.without_finisher(),
         }
     }
@@ -58,6 +62,7 @@ impl Game {
         Self {
             reborn,
             was_interrupted: loaded.was_interrupted,
+            report: Some(Arc::new(loaded.report)),
             ..Self::start(store, loaded.snapshot)
         }
     }
@@ -70,6 +75,11 @@ impl Game {
     /// Whether the slot that this was loaded from held a later save that was cut short.
     pub fn was_interrupted(&self) -> bool {
         self.was_interrupted
+    }
+
+    /// How the save that this was loaded from differed from the game. `None` for a new game.
+    pub fn report(&self) -> Option<&Report> {
+        self.report.as_deref()
     }
 
     /// Records the level that the player is leaving, to be found as it was on the next visit.

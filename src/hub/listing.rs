@@ -24,7 +24,7 @@ pub enum SlotState {
     Conflict,
     /// A newer game or library wrote it. It is never loaded, replaced or deleted.
     TooNew,
-    /// It is older than the game supports.
+    /// It is older than the game supports. See [`Store::retire_too_old`].
     TooOld,
     /// A file cannot be read at the moment.
     Unreadable,
@@ -112,6 +112,7 @@ impl Root {
         let Some(head) = survey.head()? else {
             return Ok(None);
         };
+        self.rules(slot).refuse_older(head.versions())?;
         survey.check_sizes(head)?;
         Ok(Some(if survey.was_interrupted() {
             SlotState::Interrupted

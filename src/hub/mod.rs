@@ -1,8 +1,11 @@
 //! The store, running games, and the writer between them and the disk.
 
+#[cfg(not(target_family = "wasm"))]
+mod audit;
 mod clock;
 mod config;
 mod documents;
+mod evolving;
 mod game;
 mod listing;
 mod manage;

@@ -71,6 +71,25 @@ impl Slot {
         }
     }
 
+    /// The document that a folder holds, going by its name.
+    pub(super) fn of_document_folder(folder: &str) -> Option<Self> {
+        let name = folder.strip_suffix(DOCUMENT)?;
+        Some(Self::Document(name_of_folder(name)))
+    }
+
+    /// The document that a backup is of. One whose name was cut short is found among `known`.
+    pub(super) fn of_document_backup<'a>(
+        backup: &str,
+        mut known: impl Iterator<Item = &'a String>,
+    ) -> Option<Self> {
+        match backup.find(&format!("{DOCUMENT}.")) {
+            Some(end) => Self::of_document_folder(&backup[..end + DOCUMENT.len()]),
+            None => known
+                .find(|name| backup.starts_with(backup_stem(&(folder_name(name) + DOCUMENT))))
+                .map(|name| Self::Document(name.clone())),
+        }
+    }
+
     pub(super) fn blame(&self) -> impl Fn(Error) -> Error {
         move |error| error.context(self)
     }
@@ -163,15 +182,10 @@ impl Root {
             .folders(&profile.slots)?
             .into_iter()
             .filter(|(name, _)| !name.ends_with(PROFILE));
-        let place = |(name, dir): (String, PathBuf)| match name.strip_suffix(DOCUMENT) {
-            Some(name) => Place {
-                slot: Slot::Document(name_of_folder(name)),
-                dir,
-            },
-            None => Place {
-                slot: Slot::Named(name_of_folder(&name)),
-                dir,
-            },
+        let place = |(name, dir): (String, PathBuf)| Place {
+            slot: Slot::of_document_folder(&name)
+                .unwrap_or_else(|| Slot::Named(name_of_folder(&name))),
+            dir,
         };
         Ok(folders.map(place).collect())
     }
@@ -223,7 +237,11 @@ impl Place {
     /// The start of the name of this slot's backup: which slot it was, and why it was kept.
     pub fn backup_label(&self, reason: impl fmt::Display) -> String {
         let folder = self.dir.file_name().unwrap_or_default().to_string_lossy();
-        // The reason and the suffix need room within a folder name's 255 bytes.
-        format!("{}.{reason}", &folder[..folder.floor_char_boundary(180)])
+        format!("{}.{reason}", backup_stem(&folder))
     }
+}
+
+/// The reason and the suffix need room within a folder name's 255 bytes.
+fn backup_stem(folder: &str) -> &str {
+    &folder[..folder.floor_char_boundary(180)]
 }

@@ -2,6 +2,8 @@
 
 use super::place::{Place, Profile, Slot};
 use super::root::Root;
+use super::store::Store;
+use crate::evolve::{Purpose, Report};
 use crate::slot::{Folder, Record, Shelf, Survey};
 use crate::{Error, ErrorKind, Result, Snapshot};
 
@@ -12,6 +14,7 @@ const READ_ATTEMPTS: usize = 100;
 pub(super) struct Loaded {
     pub snapshot: Snapshot,
     pub was_interrupted: bool,
+    pub report: Report,
 }
 
 /// Adds the ways out to an error about damage.
@@ -77,9 +80,9 @@ impl Root {
         })
     }
 
-    /// Loads and migrates a slot. An empty one is `NotFound`, and nothing else is.
-    pub fn load(&self, shelf: &mut Shelf, profile: &Profile, slot: &Slot) -> Result<Loaded> {
-        let place = self.find(profile, slot).map_err(slot.blame())?;
+    /// A slot's snapshot as stored, and whether a later save was cut short.
+    fn fetch(&self, shelf: &mut Shelf, profile: &Profile, slot: &Slot) -> Result<(Snapshot, bool)> {
+        let place = self.find(profile, slot)?;
         let stored = self.steadily(&place, |survey| {
             self.refuse_newer(slot, survey)?;
             let head = head_of(survey).inspect_err(|_| shelf.distrust(&place.dir))?;
@@ -88,14 +91,27 @@ impl Root {
                 survey.was_interrupted(),
             ))
         });
-        let (stored, was_interrupted) = stored.map_err(with_ways_out).map_err(slot.blame())?;
-        let snapshot = self
-            .rules(slot)
-            .upgrade(stored, &self.staging)
+        stored.map_err(with_ways_out)
+    }
+}
+
+impl Store {
+    /// Loads and migrates a slot. An empty one is `NotFound`, and nothing else is.
+    pub(super) fn load_current(&self, slot: &Slot) -> Result<Loaded> {
+        let (stored, was_interrupted) = self
+            .in_turn(|root, shelf| root.fetch(shelf, &self.profile, slot))
             .map_err(slot.blame())?;
+        // The game's own code runs here, so no lock is held: it may be slow, or call the store.
+        let root = &self.root;
+        let upgraded = root
+            .rules(slot)
+            .upgrade(stored, &root.staging, Purpose::Load);
+        root.staging.sweep();
+        let (snapshot, report) = upgraded.map_err(slot.blame())?;
         Ok(Loaded {
             snapshot,
             was_interrupted,
+            report,
         })
     }
 }

@@ -1,16 +1,16 @@
 //! An open save folder: its lock, its staging, and what every profile shares.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::clock::Clock;
 use super::config::{Config, Location};
 use super::place::Slot;
 use crate::disk::Access;
-use crate::evolve::Rules;
+use crate::evolve::{Ladder, Rules, Update};
 use crate::slot::{Files, Ids, Meter, Shelf, Staging};
 use crate::{Error, ErrorKind, Playthrough, Result, lock};
 
@@ -26,7 +26,10 @@ pub(super) struct Root {
     pub latest_order: AtomicU64,
     pub searched: Mutex<HashSet<PathBuf>>,
     pub erased: Mutex<HashSet<Playthrough>>,
-    document_rules: Rules,
+    /// How this run compares with the last, once the game has asked.
+    pub update: OnceLock<Update>,
+    document_rules: HashMap<String, Rules>,
+    other_document_rules: Rules,
     /// `None` once closed.
     open: Mutex<Option<Open>>,
 }
@@ -41,10 +44,12 @@ pub(super) fn usage(message: impl std::fmt::Display) -> Error {
 }
 
 impl Root {
-    pub fn open(config: Config) -> Result<Self> {
+    pub fn open(mut config: Config) -> Result<Self> {
         if config.autosaves == 0 {
             return Err(usage("the autosave ring needs one slot at least"));
         }
+        config.rules.prepare()?;
+        let document_rules = document_rules(&config)?;
         let clock = match config.clock.clone() {
             Some(clock) => clock,
             None if cfg!(target_family = "wasm") => {
@@ -89,10 +94,9 @@ impl Root {
             meter.clone(),
         );
         Ok(Self {
-            document_rules: Rules {
-                any_version: config.rules.any_version,
-                ..Rules::default()
-            },
+            update: OnceLock::new(),
+            document_rules,
+            other_document_rules: config.rules.for_document(None, Ladder::default())?,
             open: Mutex::new(Some(Open { shelf, _lock: held })),
             latest_order: AtomicU64::new(0),
             searched: Mutex::default(),
@@ -109,8 +113,15 @@ impl Root {
 
     /// The rules for what a slot holds.
     pub fn rules(&self, slot: &Slot) -> &Rules {
+        let of_document = |name| self.document_rules.get(name);
         match slot {
-            Slot::Document(_) => &self.document_rules,
+            Slot::Document(name) => of_document(name).unwrap_or(&self.other_document_rules),
+            Slot::Backup(name) => {
+                match Slot::of_document_backup(name, self.document_rules.keys()) {
+                    Some(document) => self.rules(&document),
+                    None => &self.config.rules,
+                }
+            }
             _ => &self.config.rules,
         }
     }
@@ -140,6 +151,15 @@ impl Drop for Root {
     fn drop(&mut self) {
         self.close();
     }
+}
+
+fn document_rules(config: &Config) -> Result<HashMap<String, Rules>> {
+    let prepare = |(name, ladder): (&String, &Ladder)| {
+        let rules = config.rules.for_document(Some(name), ladder.clone());
+        let rules = rules.map_err(Slot::Document(name.clone()).blame())?;
+        Ok((name.clone(), rules))
+    };
+    config.documents.iter().map(prepare).collect()
 }
 
 fn locate(location: &Location) -> Result<PathBuf> {

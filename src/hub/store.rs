@@ -75,11 +75,9 @@ impl Store {
     ///
     /// # Errors
     /// [`NotFound`](crate::ErrorKind::NotFound) for an empty slot; or the slot is damaged, in
-    /// conflict, too new, too old or unreadable, or a migration fails.
+    /// conflict, too new, too old or unreadable, or a step, remapping or hook fails.
     pub fn load(&self, slot: impl Into<Slot>) -> Result<Game> {
-        let slot = slot.into();
-        let loaded = self.in_turn(|root, shelf| root.load(shelf, &self.profile, &slot))?;
-        Ok(Game::loaded(self, loaded))
+        Ok(Game::loaded(self, self.load_current(&slot.into())?))
     }
 
     /// Loads the last arrival or checkpoint, as after a crash. `None` if there has been none, or if

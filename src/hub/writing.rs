@@ -34,6 +34,7 @@ impl Root {
     ) -> Result<()> {
         self.refuse_if_erased(snapshot.summary.playthrough)?;
         let place = self.find_to_write(profile, slot)?;
+        self.rules(slot).leave_out(&mut snapshot);
         if !matches!(slot, Slot::Document(_)) {
             self.rank_newest(profile, &mut snapshot)?;
         }

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 
-use super::snapshot::{CATALOG, THUMBNAIL};
+use super::snapshot::THUMBNAIL;
 use super::staging::Batch;
 use super::{Entry, Playthrough, Section, Snapshot, Staging, Summary, Versions};
 use crate::{Result, limits};
@@ -223,13 +223,7 @@ impl Draft {
 
     /// Sets or clears what [`Snapshot::catalog_entry`] returns.
     pub fn set_catalog_entry(&mut self, catalog: Option<Entry>) {
-        match catalog {
-            Some(entry) => self
-                .0
-                .snapshot
-                .insert(Section::Attachment, CATALOG.into(), entry),
-            None => drop(self.0.snapshot.remove(Section::Attachment, CATALOG)),
-        }
+        self.0.snapshot.set_catalog(catalog);
     }
 }
 

@@ -114,7 +114,7 @@ impl Entry {
         codec::decode_partial(&self.encoding()?)
     }
 
-    fn encoding(&self) -> Result<Arc<Vec<u8>>> {
+    pub(crate) fn encoding(&self) -> Result<Arc<Vec<u8>>> {
         match self.typed {
             true => self.blob.bytes(),
             false => Err(Error::new(
@@ -124,7 +124,7 @@ impl Entry {
         }
     }
 
-    pub(super) fn raw_bytes(&self) -> Result<Vec<u8>> {
+    pub(crate) fn raw_bytes(&self) -> Result<Vec<u8>> {
         match self.typed {
             true => Err(Error::new(
                 ErrorKind::Decode,

@@ -156,6 +156,13 @@ impl Snapshot {
         self.sections[section as usize].remove_cow(name)
     }
 
+    pub(crate) fn set_catalog(&mut self, catalog: Option<Entry>) {
+        match catalog {
+            Some(entry) => self.insert(Section::Attachment, CATALOG.into(), entry),
+            None => drop(self.remove(Section::Attachment, CATALOG)),
+        }
+    }
+
     /// Whether an entry changes on every save, and so belongs in memory and in the player file.
     pub(crate) fn is_in_play(&self, section: Section, name: &str) -> bool {
         section != Section::Level || self.current_level() == Some(name)

@@ -145,11 +145,10 @@ impl Versions {
             .map_or(self.data, |owner| self.mods[owner])
     }
 
-    /// Whether the game, or a mod that both know, is at another version.
-    pub(crate) fn differ_from(&self, other: &Self) -> bool {
-        let mod_differs =
-            |(name, version)| other.mods.get(name).is_some_and(|other| other != version);
-        self.data != other.data || self.mods.iter().any(mod_differs)
+    /// Whether the game, or one of the mods of `new`, is at another version there.
+    pub(crate) fn differ_from(&self, new: &Self) -> bool {
+        let mod_differs = |(name, version)| self.mods.get(name) != Some(version);
+        self.data != new.data || new.mods.iter().any(mod_differs)
     }
 
     pub(super) fn write(&self, out: &mut Vec<u8>) -> Result<()> {
