@@ -1,0 +1,229 @@
+//! The commands, their arguments and their help.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand, ValueHint};
+use hubsave::{IfExists, Layout, Version};
+
+const AFTER_HELP: &str = "\
+SLOT is a slot's name, or `document:NAME`, `backup:NAME` or `reborn:`. Where a save is only read,
+it may also be the path of a slot's folder or of a bundle.
+
+Exit status: 0 done, 1 failed or found a problem, 2 wrong usage.
+
+To edit a save:
+  hubsave --root SAVES unpack quick work
+  $EDITOR work/globals/player.json
+  hubsave --root SAVES pack work quick";
+
+/// Look inside, check, repair, edit and move a game's saves.
+#[derive(Parser)]
+#[command(name = "hubsave", version, after_help = AFTER_HELP)]
+pub struct Args {
+    /// The game's save folder, which holds `slots`
+    #[arg(long, global = true, value_name = "DIR", default_value = ".")]
+    #[arg(value_hint = ValueHint::DirPath, help_heading = "Global options")]
+    pub root: PathBuf,
+    /// Use this player's saves
+    #[arg(
+        long,
+        global = true,
+        value_name = "NAME",
+        help_heading = "Global options"
+    )]
+    pub profile: Option<String>,
+    /// Report as JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the slots, newest first
+    List {
+        /// List the documents, the reborn slot and the backups too
+        #[arg(short, long)]
+        all: bool,
+    },
+    /// Show a save's summary, and its levels and globals with their sizes
+    Show {
+        /// A slot, or the path of a slot's folder or a bundle
+        #[arg(value_hint = ValueHint::AnyPath)]
+        slot: OsString,
+    },
+    /// Show what differs between two saves, down to the field
+    Diff(Diff),
+    /// Check every byte of one save, or of all of them
+    Verify {
+        /// A slot, or the path of a slot's folder or a bundle [default: all but the backups]
+        #[arg(value_hint = ValueHint::AnyPath)]
+        slot: Option<OsString>,
+    },
+    /// Take the previous snapshot, reset a damaged level, or settle a conflict
+    ///
+    /// With no option, takes the way out that loses least, or lists the choices if none does.
+    /// What the slot held is kept as a backup.
+    Recover(Recover),
+    /// Write a save out as files to edit
+    ///
+    /// Typed values become levels/NAME.json and globals/NAME.json, and raw bytes NAME.bin.
+    Unpack(Unpack),
+    /// Save a folder of files to a slot, atomically, replacing what it held
+    ///
+    /// The folder holds levels/NAME.json or .bin, globals/NAME.json or .bin, and optionally a
+    /// summary.json with "title" and "level". The root is created if need be.
+    Pack(Pack),
+    /// Copy a save to another slot
+    Copy(Transfer),
+    /// Move a save to another slot
+    Rename(Transfer),
+    /// Delete a save
+    Delete {
+        /// The slot to empty
+        slot: String,
+    },
+    /// Write a save as a bundle: one file to send or keep
+    Export(Export),
+    /// Put a bundle, or a slot's folder from elsewhere, in a slot
+    Import(Import),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell to complete for
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Diff {
+    /// The save to compare from
+    #[arg(value_hint = ValueHint::AnyPath)]
+    pub a: OsString,
+    /// The save to compare to
+    #[arg(value_hint = ValueHint::AnyPath)]
+    pub b: OsString,
+    /// Show at most N changes in each entry [default: 50, or all with --json]
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+    /// Exit with 1 if the saves differ
+    #[arg(long)]
+    pub exit_code: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Recover {
+    /// The slot to repair
+    pub slot: String,
+    /// Take this one of the listed choices
+    #[arg(long, value_name = "N", group = "choice")]
+    pub take: Option<usize>,
+    /// Take the snapshot before the last one, even if nothing is damaged
+    #[arg(long, group = "choice")]
+    pub previous: bool,
+    /// List the choices, and change nothing
+    #[arg(long, group = "choice")]
+    pub list: bool,
+    #[command(flatten)]
+    pub packed: Packed,
+}
+
+#[derive(clap::Args)]
+pub struct Unpack {
+    /// A slot, or the path of a slot's folder or a bundle
+    #[arg(value_hint = ValueHint::AnyPath)]
+    pub slot: OsString,
+    /// A new or empty folder
+    #[arg(value_hint = ValueHint::DirPath)]
+    pub folder: PathBuf,
+    #[command(flatten)]
+    pub force: Force,
+}
+
+#[derive(clap::Args)]
+pub struct Pack {
+    /// A folder from `unpack`, or one made by hand
+    #[arg(value_hint = ValueHint::DirPath)]
+    pub folder: PathBuf,
+    /// The slot to save to
+    pub slot: String,
+    /// The game's data version that a hand-made folder is written for [default: the slot's, or 1]
+    #[arg(long, value_name = "VERSION")]
+    pub data_version: Option<Version>,
+    #[command(flatten)]
+    pub packed: Packed,
+    /// Accepted for symmetry with `unpack`: a save always replaces.
+    #[arg(short, long, hide = true)]
+    force: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Transfer {
+    /// The save to take
+    #[arg(value_name = "A")]
+    pub from: OsString,
+    /// The slot to put it in
+    #[arg(value_name = "B")]
+    pub to: String,
+    #[command(flatten)]
+    pub force: Force,
+    #[command(flatten)]
+    pub packed: Packed,
+}
+
+#[derive(clap::Args)]
+pub struct Export {
+    /// A slot, or the path of a slot's folder or a bundle
+    #[arg(value_hint = ValueHint::AnyPath)]
+    pub slot: OsString,
+    /// The file to write
+    pub dest: PathBuf,
+    #[command(flatten)]
+    pub force: Force,
+}
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// A bundle or a slot's folder
+    pub path: PathBuf,
+    /// The slot to put it in [default: the file's name without its extension]
+    #[arg(long = "as", value_name = "SLOT")]
+    pub slot: Option<String>,
+    #[command(flatten)]
+    pub force: Force,
+    #[command(flatten)]
+    pub packed: Packed,
+}
+
+#[derive(clap::Args, Clone, Copy)]
+pub struct Force {
+    /// Replace what is already there
+    #[arg(short, long)]
+    pub force: bool,
+}
+
+impl Force {
+    pub fn if_exists(self) -> IfExists {
+        match self.force {
+            true => IfExists::Replace,
+            false => IfExists::Refuse,
+        }
+    }
+}
+
+#[derive(clap::Args, Clone, Copy, Default)]
+pub struct Packed {
+    /// Keep every level in the player file, so that the slot is three files at most
+    #[arg(long)]
+    packed: bool,
+}
+
+impl Packed {
+    pub fn layout(self) -> Layout {
+        match self.packed {
+            true => Layout::Packed,
+            false => Layout::default(),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The `hubsave` command: look inside, check, repair, edit and move saves.
+
+mod args;
+mod check;
+mod diff;
+mod folder;
+mod look;
+mod manage;
+mod output;
+mod progress;
+mod saves;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use hubsave::{ErrorKind, Result};
+
+use args::{Args, Command};
+use output::Output;
+use saves::Saves;
+
+/// How a command that ran to its end went.
+#[derive(Clone, Copy)]
+enum Verdict {
+    Done,
+    Problem,
+}
+
+fn main() -> ExitCode {
+    let error = match run(Args::parse()) {
+        Ok(Verdict::Done) => return ExitCode::SUCCESS,
+        Ok(Verdict::Problem) => return ExitCode::FAILURE,
+        Err(error) => error,
+    };
+    let hint = match error.kind() {
+        ErrorKind::AlreadyExists => "; pass --force to replace it",
+        _ => "",
+    };
+    output::warn(format_args!("{error}{hint}"));
+    match error.kind() {
+        ErrorKind::Usage => ExitCode::from(2),
+        _ => ExitCode::FAILURE,
+    }
+}
+
+fn run(args: Args) -> Result<Verdict> {
+    let saves = &Saves::new(args.root, args.profile);
+    let out = &Output::new(args.json);
+    let done = match args.command {
+        Command::List { all } => return look::list(saves, out, all),
+        Command::Show { slot } => return look::show(saves, out, &slot),
+        Command::Diff(diff) => return diff::run(saves, out, &diff),
+        Command::Verify { slot } => return check::verify(saves, out, slot.as_deref()),
+        Command::Recover(recover) => return check::recover(saves, out, &recover),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "hubsave", &mut script);
+            return output::write(&script).map(|()| Verdict::Done);
+        }
+        Command::Unpack(unpack) => folder::unpack(saves, &unpack)?,
+        Command::Pack(pack) => folder::pack(saves, &pack)?,
+        Command::Copy(transfer) => manage::copy(saves, &transfer)?,
+        Command::Rename(transfer) => manage::rename(saves, &transfer)?,
+        Command::Delete { slot } => manage::delete(saves, &slot)?,
+        Command::Export(export) => manage::export(saves, &export)?,
+        Command::Import(import) => manage::import(saves, &import)?,
+    };
+    out.report(&serde_json::json!({ "done": done }), || vec![done.clone()])?;
+    Ok(Verdict::Done)
+}
