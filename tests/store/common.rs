@@ -37,3 +37,24 @@ pub fn gold(game: &Game) -> u32 {
 pub fn level(game: &Game, name: &str) -> Option<String> {
     game.level(name).unwrap()
 }
+
+pub fn names(store: &Store) -> Vec<String> {
+    store
+        .list()
+        .unwrap()
+        .iter()
+        .map(|info| info.name().to_owned())
+        .collect()
+}
+
+pub fn kind<T: std::fmt::Debug>(result: hubsave::Result<T>) -> hubsave::ErrorKind {
+    result.unwrap_err().kind()
+}
+
+/// The files in a slot's folder, sorted.
+pub fn files(store: &Store, slot: &str) -> Vec<std::path::PathBuf> {
+    let files = std::fs::read_dir(store.path().join("slots").join(slot)).unwrap();
+    let mut files: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+    files.sort();
+    files
+}

@@ -1,0 +1,140 @@
+//! What cloud sync does to a save folder.
+
+use hubsave::disk::MemoryDisk;
+use hubsave::{ErrorKind, RecoveryKind, SlotState};
+
+use crate::common::*;
+
+/// Copies the slot's files that `wanted` picks, as a client does: over the top, deleting nothing.
+fn sync(from: &MemoryDisk, to: &MemoryDisk, mut wanted: impl FnMut(&std::path::Path) -> bool) {
+    for (path, bytes) in image(from, SLOT)
+        .into_iter()
+        .filter(|(path, _)| wanted(path))
+    {
+        to.write(path, bytes).unwrap();
+    }
+}
+
+/// Two machines that both have one save.
+fn two_machines() -> (MemoryDisk, MemoryDisk) {
+    let (desk, deck) = (MemoryDisk::with_seed(1), MemoryDisk::with_seed(2));
+    play(&mut start(&open(&desk), "one"), "shared");
+    sync(&desk, &deck, |_| true);
+    (desk, deck)
+}
+
+fn play_on(disk: &MemoryDisk, tag: &str, saves: usize) -> Contents {
+    let mut game = open(disk).load("a").unwrap();
+    (0..saves)
+        .map(|at| play(&mut game, &format!("{tag} {at}")))
+        .last()
+        .unwrap()
+}
+
+#[test]
+fn taking_turns_on_two_machines_is_no_conflict() {
+    let (desk, deck) = two_machines();
+    for (from, to) in [(&desk, &deck), (&deck, &desk), (&desk, &deck)] {
+        let expected = play_on(from, "turn", 3);
+        sync(from, to, |_| true);
+        assert_eq!(load(&open(to)).unwrap(), expected);
+    }
+}
+
+#[test]
+fn two_machines_that_both_played_on_are_a_conflict_with_both_sides_offered() {
+    // However far one side has gone, the other is not taken for its ancestor.
+    for desk_saves in [1, 3, 400] {
+        let (desk, deck) = two_machines();
+        let sides = [
+            play_on(&desk, "desk", desk_saves),
+            play_on(&deck, "deck", 3),
+        ];
+        sync(&deck, &desk, |_| true);
+        let store = open(&desk);
+        assert_eq!(state(&store), Some(SlotState::Conflict));
+        assert_eq!(load(&store).unwrap_err().kind(), ErrorKind::Conflict);
+
+        let mut offers = store.recoveries("a").unwrap();
+        offers.retain(|offer| offer.kind() == RecoveryKind::ConflictSide);
+        offers.sort_by_key(|offer| offer.summary().title().starts_with("deck"));
+        assert_eq!(offers.len(), 2);
+        for (offer, expected) in offers.iter().zip(&sides) {
+            let settled = desk.fork();
+            open(&settled).recover("a", offer).unwrap();
+            sync(&desk, &settled, |path| !path.ends_with("seal"));
+            assert_eq!(
+                &load(&open(&settled)).unwrap(),
+                expected,
+                "the loser came back as a conflict"
+            );
+        }
+
+        play(&mut start(&store, "two"), "over");
+        let backups = store.backups().unwrap();
+        let kept = Vec::from_iter(
+            backups
+                .iter()
+                .map(|backup| contents(&store.load(backup.slot()).unwrap())),
+        );
+        assert!(kept.len() == 2 && sides.iter().all(|side| kept.contains(side)));
+    }
+}
+
+#[test]
+fn any_part_of_another_playthrough_never_mixes_in() {
+    let (desk, deck) = (MemoryDisk::with_seed(1), MemoryDisk::with_seed(2));
+    let ours = play(&mut start(&open(&desk), "one"), "desk");
+    play(&mut start(&open(&deck), "two"), "deck");
+    for subset in 0..1 << deck.files(SLOT).len() {
+        let (merged, mut bit, mut has_record) = (desk.fork(), 0, false);
+        sync(&deck, &merged, |path| {
+            let arrives = subset >> bit & 1 == 1;
+            bit += 1;
+            has_record |= arrives && !has_extension(path, "lvl");
+            arrives
+        });
+        match load(&open(&merged)) {
+            Ok(loaded) => assert!(!has_record && loaded == ours),
+            Err(error) => assert!(
+                has_record && matches!(error.kind(), ErrorKind::Conflict | ErrorKind::Damaged)
+            ),
+        }
+    }
+}
+
+#[test]
+fn a_level_that_came_ahead_of_its_record_is_kept() {
+    let (desk, deck) = two_machines();
+    let theirs = play_on(&deck, "deck", 1);
+    sync(&deck, &desk, |path| has_extension(path, "lvl"));
+    play_on(&desk, "desk", 3);
+    sync(&deck, &desk, |path| has_extension(path, "sav"));
+    let store = open(&desk);
+    let offers = store.recoveries("a").unwrap();
+    store
+        .recover(
+            "a",
+            offers
+                .iter()
+                .find(|offer| offer.summary().title() == "deck 0")
+                .unwrap(),
+        )
+        .unwrap();
+    assert_eq!(load(&store).unwrap(), theirs);
+}
+
+#[test]
+fn a_deleted_slot_that_comes_back_is_whole_and_never_replaces_a_new_one() {
+    let (desk, deck) = two_machines();
+    let deleted = play_on(&deck, "deck", 5);
+    let store = open(&desk);
+    store.delete("a").unwrap();
+    let empty = desk.fork();
+    sync(&deck, &empty, |_| true);
+    assert_eq!(load(&open(&empty)).unwrap(), deleted);
+
+    play(&mut start(&store, "two"), "fresh");
+    sync(&deck, &desk, |_| true);
+    assert_eq!(state(&store), Some(SlotState::Conflict));
+}
