@@ -83,7 +83,7 @@ impl Encoder {
     fn number<N: Primitive>(&mut self, number: N) {
         let mut bytes = [N::KIND as u8; 17];
         number.write(&mut bytes[1..=size_of::<N>()]);
-        self.out.extend_from_slice(&bytes[..=size_of::<N>()]);
+        self.out.extend(bytes[..=size_of::<N>()].iter().copied());
     }
 
     /// Starts a record, whose shape is known only at its end.

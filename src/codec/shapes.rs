@@ -49,6 +49,11 @@ impl Edge {
         key: Address(0, 0),
         to: Keys::NONE,
     };
+
+    #[inline(always)]
+    fn is_for(&self, key: &'static str) -> bool {
+        self.key == Address::of(key)
+    }
 }
 
 // A power of two in size, which makes indexing a shift.
@@ -96,28 +101,18 @@ impl Shapes {
     /// Starts a struct with its first key, or looks up a variant's name.
     #[inline(always)]
     pub fn first_static(&mut self, key: &'static str) -> Keys {
-        self.follow(
-            self.recent_first[Address::of(key).bucket()],
-            Keys::NONE,
-            key,
-        )
+        let guess = &self.recent_first[Address::of(key).bucket()];
+        match guess.is_for(key) {
+            true => guess.to,
+            false => self.find_static(Keys::NONE, key),
+        }
     }
 
     /// Adds a struct's next key.
     #[inline(always)]
     pub fn then_static(&mut self, keys: Keys, key: &'static str) -> Keys {
-        self.follow(
-            self.nodes
-                .get(keys.0)
-                .map_or(Edge::UNUSED, |node| node.recent),
-            keys,
-            key,
-        )
-    }
-
-    #[inline(always)]
-    fn follow(&mut self, guess: Edge, keys: Keys, key: &'static str) -> Keys {
-        match guess.key == Address::of(key) {
+        let guess = &self.nodes[keys.0].recent;
+        match guess.is_for(key) {
             true => guess.to,
             false => self.find_static(keys, key),
         }
