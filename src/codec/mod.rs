@@ -98,3 +98,7 @@ fn decode_with<'de, T: Deserialize<'de>>(bytes: &'de [u8], drops: Drops) -> Resu
     decoder.reader.finish()?;
     Ok(value)
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/encoding.md")]
+struct Manual;
