@@ -104,6 +104,6 @@ pub fn level_file(file: &[u8]) -> Vec<u8> {
 /// Mends a seal.
 pub fn seal(file: &[u8]) -> Vec<u8> {
     let mut file = file.to_vec();
-    put_crc(&mut file, 32, 0..32);
+    put_crc(&mut file, 40, 0..40);
     file
 }

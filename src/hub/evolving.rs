@@ -128,7 +128,7 @@ impl Store {
         self.in_turn(|root, shelf| {
             root.refuse_if_read_only()?;
             let mut places = root.slots_and_documents(&self.profile)?;
-            places.push(self.profile.reborn());
+            places.push(root.find(&self.profile, &Slot::Reborn)?);
             let mut retired = Vec::new();
             for place in places {
                 let info = root.describe(&place);

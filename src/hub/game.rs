@@ -178,8 +178,8 @@ impl Game {
     /// As [`save`](Self::save), to the oldest slot of the ring `auto-1`, `auto-2` and so on. The result
     /// is that slot's name.
     ///
-    /// The ring moves on only after success. It steps over a slot that holds anything but an autosave
-    /// that this game could have made.
+    /// The ring moves on only after success. It steps over a slot that holds anything but an
+    /// autosave that this game would load.
     pub fn autosave(
         &mut self,
         summary: Summary,

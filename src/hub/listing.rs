@@ -37,6 +37,7 @@ pub struct SlotInfo {
     state: SlotState,
     problem: Option<Error>,
     head: Option<(Summary, Versions)>,
+    order: Option<u64>,
 }
 
 impl SlotInfo {
@@ -81,17 +82,16 @@ impl SlotInfo {
 impl Root {
     /// `None` for an empty slot. Never fails, so that one bad slot hides no other.
     pub fn describe(&self, place: &Place) -> Option<SlotInfo> {
-        let mut head = None;
+        let (mut head, mut order) = (None, None);
         let state = self.steadily(place, |survey| {
             head = survey
                 .records
                 .first()
                 .map(|head| (head.summary().clone(), head.versions().clone()));
+            order = survey.order();
             self.state_of(&place.slot, survey)
         });
-        if let Some((summary, _)) = &head {
-            self.latest_order.fetch_max(summary.order, Relaxed);
-        }
+        self.latest_order.fetch_max(order.unwrap_or(0), Relaxed);
         let (state, problem) = match state {
             Ok(state) => (state?, None),
             Err(error) => (
@@ -104,6 +104,7 @@ impl Root {
             state,
             problem,
             head,
+            order,
         })
     }
 
@@ -121,13 +122,13 @@ impl Root {
         }))
     }
 
-    /// Newest first, then by name. One with no readable summary comes last.
+    /// Newest first, then by name. One that cannot be ranked comes last.
     pub fn describe_all(&self, places: impl IntoIterator<Item = Place>) -> Vec<SlotInfo> {
         let mut infos: Vec<_> = places
             .into_iter()
             .filter_map(|place| self.describe(&place))
             .collect();
-        infos.sort_by_key(|info| Reverse(info.summary().map(|summary| summary.order)));
+        infos.sort_by_key(|info| Reverse(info.order));
         infos
     }
 }

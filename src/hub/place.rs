@@ -2,12 +2,15 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use super::listing::SlotState;
 use super::root::Root;
 use crate::slot::{folder_name, name_of_folder};
 use crate::{Error, ErrorKind, Result, limits};
 
 const DOCUMENT: &str = ".document";
+const REBORN: &str = "reborn";
 const PROFILE: &str = ".profile";
 
 /// Somewhere that holds a snapshot. A `&str` converts to an ordinary, named slot.
@@ -106,6 +109,8 @@ pub(super) struct Profile {
     pub slots: PathBuf,
     pub backups: PathBuf,
     pub local: PathBuf,
+    /// Found once: only this process writes under `local`.
+    reborn: OnceLock<PathBuf>,
 }
 
 impl Profile {
@@ -118,13 +123,7 @@ impl Profile {
             slots: under("slots"),
             backups: under("backups"),
             local: under("local"),
-        }
-    }
-
-    pub fn reborn(&self) -> Place {
-        Place {
-            slot: Slot::Reborn,
-            dir: self.local.join("reborn"),
+            reborn: OnceLock::new(),
         }
     }
 }
@@ -134,7 +133,10 @@ impl Root {
     pub fn find(&self, profile: &Profile, slot: &Slot) -> Result<Place> {
         let listed = |places: Vec<Place>| places.into_iter().find(|place| place.slot == *slot);
         let dir = match slot {
-            Slot::Reborn => return Ok(profile.reborn()),
+            Slot::Reborn => profile
+                .reborn
+                .get_or_init(|| self.choose_reborn(profile))
+                .clone(),
             Slot::Path(path) => path.clone(),
             Slot::Backup(_) => {
                 let missing = || Error::new(ErrorKind::NotFound, "there is no such backup");
@@ -161,6 +163,23 @@ impl Root {
             slot: slot.clone(),
             dir,
         })
+    }
+
+    /// Steps over what a newer build left, which may not be replaced, so that an older one can play.
+    fn choose_reborn(&self, profile: &Profile) -> PathBuf {
+        let mut place = Place {
+            slot: Slot::Reborn,
+            dir: profile.local.join(REBORN),
+        };
+        let mut number = 1;
+        while self
+            .describe(&place)
+            .is_some_and(|info| info.state() == SlotState::TooNew)
+        {
+            number += 1;
+            place.dir.set_file_name(format!("{REBORN}{number}"));
+        }
+        place.dir
     }
 
     /// Each folder in `dir` and its name, sorted.
@@ -205,7 +224,14 @@ impl Root {
 
     /// Every folder of a profile that may hold a snapshot.
     pub fn all_places(&self, profile: &Profile) -> Result<Vec<Place>> {
-        let mut places = vec![profile.reborn()];
+        let reborn = self
+            .folders(&profile.local)?
+            .into_iter()
+            .filter(|(name, _)| name.trim_end_matches(char::is_numeric) == REBORN);
+        let mut places = Vec::from_iter(reborn.map(|(_, dir)| Place {
+            slot: Slot::Reborn,
+            dir,
+        }));
         places.extend(self.backups(profile)?);
         places.extend(self.slots_and_documents(profile)?);
         Ok(places)
@@ -216,6 +242,7 @@ impl Root {
             slots,
             backups,
             local,
+            ..
         } = Profile::new(&self.path, None);
         let mut names = Vec::new();
         for top in [slots, backups, local] {

@@ -140,25 +140,19 @@ impl Root {
             let Some(info) = self.describe(&self.find(profile, &Slot::from(&name))?) else {
                 return Ok(name);
             };
-            let can_go = matches!(
-                info.state(),
-                SlotState::Fine | SlotState::Interrupted | SlotState::Damaged
-            );
+            let can_go = matches!(info.state(), SlotState::Fine | SlotState::Interrupted);
             match info
                 .summary()
                 .filter(|summary| can_go && summary.kind() == SaveKind::Auto)
             {
-                // A damaged one goes first, so that it is never kept at a sound one's cost.
-                Some(summary) => {
-                    ring.push((info.state() != SlotState::Damaged, summary.order, name))
-                }
+                Some(summary) => ring.push((summary.order, name)),
                 None => in_the_way = info.problem().cloned().or(in_the_way),
             }
             if ring.len() == self.config.autosaves {
                 break;
             }
         }
-        let oldest = ring.into_iter().min().map(|(_, _, name)| name);
+        let oldest = ring.into_iter().min().map(|(_, name)| name);
         oldest.ok_or_else(|| {
             in_the_way.unwrap_or_else(|| usage("every autosave slot holds a manual save"))
         })

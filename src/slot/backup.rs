@@ -59,9 +59,7 @@ impl Shelf {
         }
         if let Some(record) = record {
             let copy = Folder::scan(&self.files, &dir);
-            let _ = copy.and_then(|mut copy| {
-                Seal::write(&self.files, &mut copy, record.id(), record.player)
-            });
+            let _ = copy.and_then(|mut copy| Seal::write(&self.files, &mut copy, record));
         }
         Ok(dir)
     }

@@ -439,12 +439,7 @@ impl Shelf {
             verified.forget(id);
             garbage.extend(folder.levels.remove(&id));
         }
-        let sealed = Seal::write(
-            &self.files,
-            &mut folder,
-            head.record.id(),
-            head.record.player,
-        );
+        let sealed = Seal::write(&self.files, &mut folder, &head.record);
         let removed: Vec<_> = garbage
             .iter()
             .map(|found| self.files.remove(&folder.path(found)))

@@ -170,7 +170,7 @@ impl Summary {
         Ok(Self {
             playthrough: Playthrough(fields.u64()?),
             saved_at_ms: fields.u64()?.min(LATEST_MS),
-            order: fields.u64()?.min(i64::MAX as u64),
+            order: read_order(fields)?,
             play_time: Some(Duration::from_millis(fields.u64()?.min(LATEST_MS))),
             kind: match fields.u8()? {
                 0 => SaveKind::Manual,
@@ -184,6 +184,11 @@ impl Summary {
             thumbnail: None,
         })
     }
+}
+
+/// Leaves room to rank later saves above it.
+pub(super) fn read_order(fields: &mut Fields) -> Result<u64> {
+    Ok(fields.u64()?.min(i64::MAX as u64))
 }
 
 fn millis(duration: Duration) -> u64 {

@@ -137,6 +137,14 @@ impl Survey {
         }
     }
 
+    /// The summary order of the last save that finished here, even if its record is lost.
+    pub fn order(&self) -> Option<u64> {
+        match self.seal {
+            Some(seal) if self.lost_record().is_some() => Some(seal.order),
+            _ => self.records.first().map(|head| head.summary().order),
+        }
+    }
+
     /// What is wrong with each file that fails its checksum.
     pub fn torn_files(&self) -> impl Iterator<Item = &Error> {
         self.invalid

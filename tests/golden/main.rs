@@ -26,7 +26,7 @@ fn read_all(dir: &Path, prefix: &str, files: &mut BTreeMap<String, Vec<u8>>) {
 fn format_1_opens_whole() {
     let dir = tempfile::tempdir().unwrap();
     fs_extra::dir::copy(golden().join("slots"), dir.path(), &Default::default()).unwrap();
-    let store = Store::open(Config::at(dir.path())).unwrap();
+    let store = Store::open(sample::as_released(Config::at(dir.path()))).unwrap();
     sample::check(&store, &fs::read(golden().join(sample::BUNDLE)).unwrap()).unwrap();
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use hubsave::disk::MemoryDisk;
-use hubsave::{Config, Game, IfExists, Layout, Result, SaveKind, Store, Summary};
+use hubsave::evolve::{Content, Manifest};
+use hubsave::{Config, Game, IfExists, Layout, Result, SaveKind, Store, Summary, Version};
 use serde::{Deserialize, Serialize};
 
 pub const ROOT: &str = "/saves";
@@ -66,7 +67,15 @@ fn saved_at() -> SystemTime {
 }
 
 pub fn config(disk: &MemoryDisk) -> Config {
-    Config::on_disk(disk.clone(), ROOT).clock(saved_at)
+    as_released(Config::on_disk(disk.clone(), ROOT).clock(saved_at))
+}
+
+pub fn as_released(config: Config) -> Config {
+    config
+        .data_version(Version::new(1, 2, 3))
+        .mod_version("weather", 4)
+        .manifest(Manifest::from_json(br#"{"version": "1.5.0-beta"}"#))
+        .content(Content::new("items", ["flask", "torch"]))
 }
 
 fn play(store: &Store, slot: &str) -> Result<()> {
@@ -87,7 +96,7 @@ fn play(store: &Store, slot: &str) -> Result<()> {
             .with_fields(&("cleric", 4u8))?;
         game.save_blocking(slot, summary, |c| {
             c.put("player", &player(gold))?;
-            c.put_bytes("scripts", [0, 1, 0, 255])
+            c.put_bytes("weather:seed", [0, 1, 0, 255])
         })?;
     }
     Ok(())
@@ -119,6 +128,7 @@ pub fn check(store: &Store, bundle: &[u8]) -> Result<()> {
     for slot in ["spread", "packed", "imported"] {
         assert!(store.verify(slot)?.is_empty());
         assert_eq!(store.thumbnail(slot)?.unwrap(), b"picture");
+        store.inspect(slot, check_stamps)?;
         check_game(&store.load(slot)?)?;
     }
     for slot in ["spread", "packed"] {
@@ -126,6 +136,18 @@ pub fn check(store: &Store, bundle: &[u8]) -> Result<()> {
         assert_eq!(store.load(slot)?.get("player")?, Some(player(1)));
     }
     assert_eq!(store.document("settings")?, Some(settings()));
+    Ok(())
+}
+
+fn check_stamps(stored: &hubsave::Snapshot) -> Result<()> {
+    let versions = stored.versions();
+    assert_eq!(
+        (versions.data, versions.mods["weather"]),
+        (Version::new(1, 2, 3), 4.into())
+    );
+    assert_eq!(versions.release.as_deref(), Some("1.5.0-beta"));
+    let catalog: BTreeMap<String, Vec<String>> = stored.catalog_entry().unwrap().decode()?;
+    assert_eq!(catalog["items"], ["flask", "torch"]);
     Ok(())
 }
 
@@ -141,7 +163,9 @@ fn check_game(game: &Game) -> Result<()> {
     assert_eq!(game.current_level(), Some("seven-portals"));
     assert_eq!((game.globals().count(), game.levels().count()), (2, 4));
     assert_eq!(game.get("player")?, Some(player(u64::MAX)));
-    assert_eq!(game.get_bytes("scripts")?.unwrap(), [0, 1, 0, 255]);
+    let seed = game.get_entry("weather:seed").unwrap();
+    assert_eq!(seed.version(), 4.into());
+    assert_eq!(game.get_bytes("weather:seed")?.unwrap(), [0, 1, 0, 255]);
     assert_eq!(game.level("Winnowing Hall")?, Some(tiles()));
     assert_eq!(game.level("seven-portals")?, Some(("open".to_owned(), 7)));
     assert_eq!(game.level_bytes("con")?, Some(noise()));

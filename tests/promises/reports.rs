@@ -247,3 +247,43 @@ fn stray_files_are_ignored_and_left_alone() {
     assert!(store.list().unwrap().is_empty());
     assert!(strays.iter().all(|path| disk.read(path).is_ok()));
 }
+
+#[test]
+fn an_older_build_plays_on_beside_a_newer_reborn_slot() {
+    let disk = MemoryDisk::new();
+    let newer = || Store::open(config(&disk).data_version(2)).unwrap();
+    let theirs = contents(&start(&newer(), "newer"));
+    assert!(open(&disk).resume().unwrap().is_none());
+    let ours = contents(&start(&open(&disk), "older"));
+    assert_eq!(contents(&open(&disk).resume().unwrap().unwrap()), ours);
+    assert_eq!(contents(&newer().resume().unwrap().unwrap()), theirs);
+}
+
+#[test]
+fn a_damaged_autosave_is_still_the_newest_and_is_kept_for_recovery() {
+    let disk = MemoryDisk::new();
+    let store = Store::open(config(&disk).autosaves(2)).unwrap();
+    let mut game = start(&store, "one");
+    let mut autosave = || {
+        game.autosave(Summary::default(), |_| Ok(()))
+            .unwrap()
+            .wait()
+            .unwrap()
+    };
+    assert_eq!([autosave(), autosave()], ["auto-1", "auto-2"]);
+    let player = disk
+        .files("/saves/slots/auto-2")
+        .into_iter()
+        .find(|path| has_extension(path, "sav"));
+    disk.remove(player.unwrap()).unwrap();
+
+    let newest = store.newest().unwrap().unwrap();
+    assert_eq!(
+        (newest.name(), newest.state()),
+        ("auto-2", SlotState::Damaged)
+    );
+    assert_eq!(
+        [autosave(), autosave(), autosave()],
+        ["auto-3", "auto-1", "auto-3"]
+    );
+}
