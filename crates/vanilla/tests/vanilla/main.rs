@@ -4,5 +4,6 @@ mod damage;
 mod details;
 mod folders;
 mod hub;
+mod seeds;
 mod support;
 mod transfer;
