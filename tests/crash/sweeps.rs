@@ -1,0 +1,98 @@
+//! A fault at every operation of every call, and a second fault while recovering from the first.
+
+use hubsave::disk::Fault;
+
+use crate::model::Verdict;
+use crate::omissions::SyncKind;
+use crate::scenarios::{SCENARIOS, Scenario};
+use crate::steps::Step;
+use crate::tally::{Tally, campaign};
+use crate::world::{Trouble, World};
+
+/// Every trouble that can befall `step`, found by taking it once with none.
+fn troubles(mut world: World, step: Step) -> Verdict<Vec<Trouble>> {
+    if step.needs_game() && world.running.is_none() {
+        world.play(&[Step::Start])?;
+    }
+    let (files, before) = (world.disk.files("/").len(), world.disk.counts());
+    let operations = world.take(step, Trouble::None)?;
+    let written = (world.disk.counts() - before).bytes_written;
+
+    let mut troubles = vec![Trouble::From(0, Fault::ShortWrite)];
+    for after in 0..=operations {
+        troubles.push(Trouble::Once(after, Fault::Crash));
+        for fault in [Fault::Io, Fault::Full] {
+            troubles.extend([Trouble::Once(after, fault), Trouble::From(after, fault)]);
+        }
+    }
+    troubles.extend((0..files).map(Trouble::Held));
+    troubles.extend((0..16).map(|sixteenths| Trouble::Room(written * sixteenths / 16)));
+    Ok(troubles)
+}
+
+/// Each trouble in turn; then the player tries again, which must work.
+pub fn sweep(scenario: &Scenario, omitted: Option<SyncKind>, tally: &mut Tally) -> Verdict {
+    let prepared = scenario.prepare(tally.rng.u64(..), omitted)?;
+    for trouble in troubles(prepared.world()?, scenario.step)? {
+        if tally.picks() {
+            let mut world = prepared.world()?;
+            world.take(scenario.step, trouble)?;
+            world.examine(tally)?;
+            world.take(scenario.step, Trouble::None)?;
+            world.examine(tally)?;
+        }
+    }
+    Ok(())
+}
+
+/// A trouble; perhaps a restart; a second trouble in the call that follows; and so a third.
+pub fn stack(scenario: &Scenario, omitted: Option<SyncKind>, tally: &mut Tally) -> Verdict {
+    let prepared = scenario.prepare(tally.rng.u64(..), omitted)?;
+    let troubles = troubles(prepared.world()?, scenario.step)?;
+    for &first in &troubles {
+        if !tally.picks() {
+            continue;
+        }
+        let mut world = prepared.world()?;
+        world.take(scenario.step, first)?;
+        for _ in 0..2 {
+            match tally.rng.u32(..4) {
+                0 => world.play(&[Step::Kill])?,
+                1 => world.play(&[Step::PowerCut(tally.rng.u64(..))])?,
+                _ => {}
+            }
+            let next = [
+                scenario.step,
+                scenario.step,
+                Step::Save("quick"),
+                Step::Delete("quick"),
+            ];
+            let next = next[tally.rng.u32(..4) as usize];
+            // A cold call is longer than the warm one that `troubles` measured.
+            let trouble = Trouble::random(&mut tally.rng, troubles.len() as u64 / 5 + 30);
+            world.take(next, trouble)?;
+            world.examine(tally)?;
+        }
+    }
+    Ok(())
+}
+
+fn each_scenario(
+    run: fn(&Scenario, Option<SyncKind>, &mut Tally) -> Verdict,
+) -> impl Fn(&mut Tally) -> Verdict {
+    move |tally| {
+        SCENARIOS.iter().try_for_each(|scenario| {
+            run(scenario, None, tally).map_err(|broken| format!("{}: {broken}", scenario.name))
+        })
+    }
+}
+
+#[test]
+fn a_fault_at_any_operation_leaves_the_old_snapshot_or_the_new() {
+    campaign("single faults", 25, [20, 1], each_scenario(sweep));
+}
+
+#[test]
+fn so_do_more_faults_while_recovering() {
+    campaign("stacked faults", 35, [40, 2], each_scenario(stack));
+}
