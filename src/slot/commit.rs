@@ -185,7 +185,7 @@ impl Shelf {
     }
 
     fn write_snapshot(
-        &self,
+        &mut self,
         base: &mut Base,
         snapshot: &Snapshot,
         layout: Layout,
@@ -214,7 +214,7 @@ impl Shelf {
 
     /// Decides where each entry goes. Also lists, by row, the levels that need a new file.
     fn place_entries<'a>(
-        &self,
+        &mut self,
         base: &Base,
         snapshot: &'a Snapshot,
         layout: Layout,
@@ -228,6 +228,7 @@ impl Shelf {
             if layout == Layout::FilePerLevel {
                 if let Some(old) = base
                     .reusable(&row, verified)
+                    .filter(|old| old.file.is_some_and(|id| !self.unsyncable.contains(&id)))
                     .filter(|old| taken.insert(old.file))
                 {
                     (row.content, row.file) = (old.content, old.file);
@@ -244,6 +245,8 @@ impl Shelf {
                 .sync_existing(&base.folder, group.iter().map(|(at, _)| &rows[*at]))
                 .is_err()
             {
+                self.unsyncable
+                    .extend(group.iter().filter_map(|(at, _)| rows[*at].file));
                 lacking.extend(group);
             }
         }

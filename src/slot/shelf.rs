@@ -1,6 +1,6 @@
 //! What one writer knows of the slots under its root, and loading from them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -112,6 +112,8 @@ pub(crate) struct Shelf {
     pub(super) meter: Arc<Meter>,
     pub(super) warm: HashMap<PathBuf, Warm>,
     pub(super) verified: HashMap<PathBuf, Verified>,
+    /// Level files whose sync failed. A second sync would succeed without writing them.
+    pub(super) unsyncable: HashSet<u64>,
     pub(super) root_is_durable: bool,
 }
 
@@ -132,6 +134,7 @@ impl Shelf {
             meter,
             warm,
             verified,
+            unsyncable: HashSet::new(),
             root_is_durable: false,
         }
     }

@@ -115,10 +115,10 @@ impl Survey {
         let head = self.records.first().map(Record::id);
         let cause_for = |player| self.invalid.iter().find(|(invalid, _)| *invalid == player);
         match self.seal {
+            // In a conflict, the sealed record can be whole and yet not the head.
             Some(seal)
-                if head.is_none_or(|head| {
-                    head != seal.record && head.generation <= seal.record.generation
-                }) =>
+                if self.records.iter().all(|record| record.id() != seal.record)
+                    && head.is_none_or(|head| head.generation <= seal.record.generation) =>
             {
                 let cause = match self.folder.players.contains_key(&seal.player) {
                     true => "the file no longer holds the save that was last made here",
