@@ -118,9 +118,17 @@ pub struct Model {
     pub has_strays: bool,
     /// Whether a sync may have failed since the last power cut.
     pub has_lost_writes: bool,
+    /// Whether another program has written to a slot without a sync.
+    pub has_foreign_writes: bool,
+    /// The stated limit: a run failed to sync another program's files, and the next cannot know.
+    pub is_past_the_limit: bool,
 }
 
 impl Model {
+    pub fn restart(&mut self) {
+        self.is_past_the_limit |= self.has_foreign_writes && self.has_lost_writes;
+    }
+
     pub fn allowed(&mut self, slot: &Slot) -> &mut Vec<View> {
         self.slots
             .entry(slot.clone())

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use hubsave::disk::{Access, Disk, File, MemoryDisk, Metadata};
 
 use crate::scenarios::SCENARIOS;
-use crate::sweeps::sweep;
+use crate::sweeps::{crash_twice, sweep};
 use crate::tally::Tally;
 
 /// Every reason that the library has to sync something of a slot's.
@@ -37,8 +37,8 @@ pub enum SyncKind {
 pub struct Forgetful {
     disk: MemoryDisk,
     omitted: Option<SyncKind>,
-    /// The folder whose names changed last, and what a sync of it would be for.
-    changed: Mutex<Option<(PathBuf, SyncKind)>>,
+    /// What the next sync of a slot's folder would be for.
+    due: Mutex<Option<SyncKind>>,
 }
 
 struct Watched {
@@ -73,36 +73,33 @@ impl Forgetful {
         Self {
             disk,
             omitted,
-            changed: Mutex::default(),
+            due: Mutex::default(),
         }
-    }
-
-    fn note_change(&self, path: &Path, kind: SyncKind) {
-        *self.changed.lock().unwrap() = path.parent().map(|folder| (folder.into(), kind));
     }
 
     fn folder_kind(&self, path: &Path) -> SyncKind {
-        match self.changed.lock().unwrap().take() {
+        let mut due = self.due.lock().unwrap();
+        let kind = match due.take() {
             _ if !path.starts_with("/saves") => SyncKind::AboveTheRoot,
             _ if path.components().count() < 4 => SyncKind::Parents,
             _ if path.starts_with("/saves/backups") => SyncKind::BackupNames,
-            Some((folder, kind)) if folder == path => kind,
-            _ => SyncKind::FoundNames,
+            due => due.unwrap_or(SyncKind::RemovedNames),
+        };
+        // A cold commit syncs the folders above a slot, and then the slot's as it found it.
+        if matches!(kind, SyncKind::AboveTheRoot | SyncKind::Parents) {
+            *due = Some(SyncKind::FoundNames);
         }
+        kind
     }
 }
 
 impl Disk for Forgetful {
     fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn File>> {
         let file = self.disk.open(path, access)?;
-        match access {
-            Access::Create if has_extension(path, "lvl") => {
-                self.note_change(path, SyncKind::LevelNames)
-            }
-            Access::Create if has_extension(path, "sav") => {
-                self.note_change(path, SyncKind::RecordName)
-            }
-            _ => {}
+        if access == Access::Create && has_extension(path, "lvl") {
+            *self.due.lock().unwrap() = Some(SyncKind::LevelNames);
+        } else if access == Access::Create && has_extension(path, "sav") {
+            *self.due.lock().unwrap() = Some(SyncKind::RecordName);
         }
         Ok(Box::new(Watched {
             file,
@@ -113,7 +110,6 @@ impl Disk for Forgetful {
     }
 
     fn remove_file(&self, path: &Path) -> io::Result<()> {
-        self.note_change(path, SyncKind::RemovedNames);
         self.disk.remove_file(path)
     }
 
@@ -189,7 +185,7 @@ fn leaving_out_any_kind_of_sync_is_caught() {
         (BackupFiles, "save over a conflict"),
         (LevelNames, "warm save with new levels"),
         (RecordName, "first save"),
-        (FoundNames, "save over a folder just copied in"),
+        (FoundNames, "first document"),
         (RemovedNames, "delete"),
         (BackupNames, "save over a conflict"),
         (Parents, "save to a new slot"),
@@ -199,7 +195,13 @@ fn leaving_out_any_kind_of_sync_is_caught() {
             .iter()
             .find(|scenario| scenario.name == name)
             .unwrap();
-        let verdict = sweep(scenario, Some(omitted), &mut Tally::new(0, 24, 1));
+        // It takes one crash to leave something behind for the next run to find.
+        let search = if omitted == FoundNames {
+            crash_twice
+        } else {
+            sweep
+        };
+        let verdict = search(scenario, Some(omitted), &mut Tally::new(0, 24, 1));
         let broken = verdict.expect_err(&format!("{omitted:?} was not missed"));
         println!(
             "without {omitted:?}: {}",

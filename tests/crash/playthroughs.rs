@@ -81,7 +81,7 @@ fn play(tally: &mut Tally) -> Verdict {
 
 #[test]
 fn random_playthroughs_agree_with_the_model() {
-    campaign("playthroughs", 40, [3, 1], |tally| {
+    campaign("playthroughs", 35, [3, 1], |tally| {
         (0..GAMES_PER_ROUND).try_for_each(|_| play(tally))
     });
 }

@@ -232,6 +232,12 @@ impl Turn<'_> {
         }
         let deleted = self.succeeded(deleted)?;
         self.expect(slot, View::Empty, deleted.is_some());
+        if view == View::Conflict && deleted.is_none() {
+            // The stated limit: the sides go one by one, the newest last.
+            let rehearsal = open(&self.found.fork())?;
+            must(rehearsal.recover(slot, &must(rehearsal.recoveries(slot))?[0]))?;
+            self.expect(slot, View::of(&rehearsal, slot)?, false);
+        }
         Ok(())
     }
 
@@ -360,6 +366,7 @@ impl Turn<'_> {
                 .write_at(0, &disk.read(path).unwrap())
                 .unwrap();
         }
+        self.world.model.has_foreign_writes = true;
         self.expect(to, View::Anything, true);
         Ok(())
     }

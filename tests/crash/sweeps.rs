@@ -45,6 +45,33 @@ pub fn sweep(scenario: &Scenario, omitted: Option<SyncKind>, tally: &mut Tally) 
     Ok(())
 }
 
+/// A crash at each operation, and then at each operation of the next run's attempt.
+pub fn crash_twice(scenario: &Scenario, omitted: Option<SyncKind>, tally: &mut Tally) -> Verdict {
+    let crashes = |world| {
+        let troubles = troubles(world, scenario.step)?.into_iter();
+        Verdict::Ok(troubles.filter(|trouble| trouble.is_crash()))
+    };
+    let prepared = scenario.prepare(tally.rng.u64(..), omitted)?;
+    for first in crashes(prepared.world()?)? {
+        if !tally.picks() {
+            continue;
+        }
+        let mut crashed = prepared.world()?;
+        crashed.take(scenario.step, first)?;
+        if tally.rng.u32(..3) == 0 {
+            crashed.play(&[Step::PowerCut(tally.rng.u64(..))])?;
+        }
+        for second in crashes(crashed.fork())? {
+            if tally.picks() {
+                let mut world = crashed.fork();
+                world.take(scenario.step, second)?;
+                world.examine(tally)?;
+            }
+        }
+    }
+    Ok(())
+}
+
 /// A trouble; perhaps a restart; a second trouble in the call that follows; and so a third.
 pub fn stack(scenario: &Scenario, omitted: Option<SyncKind>, tally: &mut Tally) -> Verdict {
     let prepared = scenario.prepare(tally.rng.u64(..), omitted)?;
@@ -89,10 +116,15 @@ fn each_scenario(
 
 #[test]
 fn a_fault_at_any_operation_leaves_the_old_snapshot_or_the_new() {
-    campaign("single faults", 25, [20, 1], each_scenario(sweep));
+    campaign("single faults", 20, [30, 1], each_scenario(sweep));
+}
+
+#[test]
+fn so_does_a_second_crash_in_the_next_run() {
+    campaign("two crashes", 20, [20, 3], each_scenario(crash_twice));
 }
 
 #[test]
 fn so_do_more_faults_while_recovering() {
-    campaign("stacked faults", 35, [40, 2], each_scenario(stack));
+    campaign("stacked faults", 25, [70, 2], each_scenario(stack));
 }

@@ -47,6 +47,7 @@ impl Turn<'_> {
     }
 
     pub fn expect(&mut self, slot: &Slot, view: View, is_certain: bool) {
+        let is_certain = is_certain && !self.world.model.is_past_the_limit;
         let allowed = self.world.model.allowed(slot);
         if is_certain {
             allowed.clear();

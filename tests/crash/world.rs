@@ -136,6 +136,7 @@ impl World {
         }
         // What the step will find is read first, from a copy on which nothing is held.
         let found = self.disk.fork();
+        found.set_capacity(None);
         held.iter().for_each(|path| self.disk.hold(path).unwrap());
         self.model.has_lost_writes |= trouble.excuses_failure() && !trouble.is_crash();
         step.take(self, &found)?;
@@ -180,6 +181,7 @@ impl World {
     pub fn kill(&mut self) {
         self.disk.kill();
         self.running = None;
+        self.model.restart();
     }
 
     /// After a power cut all that is visible is durable, so each slot is pinned to what it holds.
@@ -200,6 +202,7 @@ impl World {
     pub fn examine(&self, tally: &mut Tally) -> Verdict {
         tally.points += 1;
         let seeds = Vec::from_iter((1..tally.cuts).map(|_| tally.rng.u64(..)));
+        let is_in_limits = !(self.model.has_foreign_writes && self.model.has_lost_writes);
         let mut seen = HashSet::new();
         for cut in [None, Some(0)]
             .into_iter()
@@ -213,7 +216,7 @@ impl World {
             }
             tally.states += 1;
             tally.distinct.insert(image);
-            let saves_over = tally.rng.u32(..8) == 0;
+            let saves_over = tally.rng.u32(..8) == 0 && (cut.is_some() || is_in_limits);
             tally.saved_over += u64::from(saves_over);
             let checked = self.audit(&disk.fork(), saves_over);
             checked
