@@ -1,0 +1,107 @@
+//! No frame waits for the store, and the last one waits for all of it.
+
+use std::sync::mpsc::{Sender, channel};
+
+use crate::common::*;
+
+/// Occupies the store's thread, as a slow disk does, until the result is dropped.
+fn stall(store: &Store) -> Sender<()> {
+    let (release, released) = channel();
+    drop(store.background(move |_| Ok(released.recv())));
+    release
+}
+
+fn run_unanswered(play: &mut Play) {
+    (0..5).for_each(|_| play.0.update());
+    assert!(play.heard().is_empty() && !play.saves().is_idle());
+}
+
+#[test]
+fn a_save_holds_the_frame_that_asked_for_it() {
+    let store = memory();
+    let mut play = Play::started(&store);
+    let stalled = stall(&store);
+    for (slot, points) in [("one", 1), ("two", 2)] {
+        play.add("hero", Health { points });
+        play.send(SaveRequest::save(slot));
+        run_unanswered(&mut play);
+    }
+    play.kill("hero");
+    drop(stalled);
+    assert_eq!(play.settle().len(), 2);
+    for (slot, points) in [("one", 1), ("two", 2)] {
+        play.ok(SaveRequest::load(slot));
+        assert_eq!(play.health("hero"), points);
+    }
+}
+
+#[test]
+fn a_level_keeps_what_happened_while_the_next_was_read() {
+    let store = memory();
+    let mut play = Play::started(&store);
+    let stalled = stall(&store);
+    play.send(SaveRequest::Travel("crypt".into()));
+    run_unanswered(&mut play);
+    assert!(play.saves().loading().is_some());
+    play.kill("guard");
+    play.spawn("corpse", Saved::InLevel);
+    drop(stalled);
+    play.settle();
+    play.travel("hall");
+    assert_eq!(play.tags(), ["corpse", "hero"]);
+}
+
+#[test]
+fn requests_behind_a_read_wait_their_turn() {
+    let store = memory();
+    let mut play = Play::started(&store);
+    let stalled = stall(&store);
+    play.send(SaveRequest::Travel("crypt".into()));
+    play.send(SaveRequest::save("quick"));
+    play.send(SaveRequest::Travel("hall".into()));
+    play.send(SaveRequest::load("quick"));
+    run_unanswered(&mut play);
+    drop(stalled);
+    let heard = play.settle().into_iter().map(|outcome| match outcome {
+        SaveOutcome::Entered { level: name, .. } | SaveOutcome::Saved(name) => name,
+        other => panic!("{other:?}"),
+    });
+    assert_eq!(Vec::from_iter(heard), ["crypt", "quick", "hall", "crypt"]);
+    assert_eq!(play.tags(), ["hero"]);
+}
+
+#[test]
+fn a_full_queue_defers_requests_and_not_frames() {
+    let store = memory();
+    let mut play = Play::started(&store);
+    let stalled = stall(&store);
+    while !store.is_busy() {
+        drop(store.background(|_| Ok(())));
+    }
+    play.send(SaveRequest::Checkpoint);
+    play.send(SaveRequest::save("quick"));
+    run_unanswered(&mut play);
+    drop(stalled);
+    let heard = play.settle();
+    assert!(matches!(
+        heard[..],
+        [SaveOutcome::Checkpointed, SaveOutcome::Saved(_)]
+    ));
+}
+
+#[test]
+fn exit_finishes_the_requests_of_the_last_frame() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut play = Play::started(&Store::open(Config::at(folder.path())).unwrap());
+    play.0.add_systems(Last, |world: &mut World| {
+        world.write_message(SaveRequest::Travel("crypt".into()));
+        world.write_message(SaveRequest::save("last"));
+        world.write_message(AppExit::Success);
+    });
+    assert_eq!(play.0.run(), AppExit::Success);
+
+    let mut play = Play::new(&Store::open(Config::at(folder.path())).unwrap());
+    play.ok(SaveRequest::load("last"));
+    assert_eq!(play.saves().level(), Some("crypt"));
+    assert_eq!(play.health("hero"), 100);
+}
