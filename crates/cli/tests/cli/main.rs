@@ -1,0 +1,8 @@
+//! The `hubsave` command, run as a person runs it.
+
+mod checking;
+mod common;
+mod comparing;
+mod editing;
+mod folders;
+mod managing;
