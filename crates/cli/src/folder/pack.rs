@@ -45,6 +45,14 @@ pub fn pack(saves: &Saves, args: &Pack) -> Result<String> {
             .into_iter()
             .try_for_each(|section| fill(draft, section, &scan, &base))
     })?;
+    if let Some(level) = snapshot.current_level()
+        && snapshot.level_entry(level).is_none()
+        && !(base.is_original && base.snapshot.current_level() == Some(level))
+    {
+        warn(format_args!(
+            "the summary's level {level:?} has no file, so it starts as new"
+        ));
+    }
     let done = format!(
         "Packed {} to {slot}: {}",
         args.folder.display(),

@@ -63,6 +63,7 @@ impl Editable {
         let text = || value.as_str().ok_or_else(|| expected("a string", value));
         let shown = |fields: &Value| fields.to_string();
         match key {
+            "title" if value.is_null() => self.title.clear(),
             "title" if text()? == String::from_utf8_lossy(&self.title) => {}
             "title" => self.title = text()?.into(),
             "level" if value.is_null() => self.level = None,

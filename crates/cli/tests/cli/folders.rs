@@ -39,6 +39,15 @@ fn a_hand_made_folder_packs_into_a_new_root_and_loads() {
 }
 
 #[test]
+fn a_misspelt_level_or_folder_gets_a_warning() {
+    let desk = Desk::new();
+    desk.write("mine/level/hall.json", "1");
+    desk.write("mine/summary.json", r#"{"title": null, "level": "Hall"}"#);
+    desk.says(0, "pack mine a", "level is no part of a save");
+    desk.says(0, "pack mine a", r#""Hall" has no file"#);
+}
+
+#[test]
 fn a_bad_folder_is_named_and_changes_no_slot() {
     for (file, contents, cause) in [
         ("levels/hall.bin", "", "hall.json is the level \"hall\" too"),
