@@ -13,7 +13,7 @@ use std::{fs, io, thread};
 
 use common::{Moment, SLOT, level_name, saved_game, scratch};
 use hubsave::disk::{Access, Disk, File, MemoryDisk, Metadata, RealDisk};
-use hubsave::{Config, Layout, Store, Summary};
+use hubsave::{Config, Ladder, Layout, Scope, Store, Summary};
 
 const LEVELS: usize = 32;
 const LEVEL_LEN: usize = 256 << 10;
@@ -146,6 +146,18 @@ fn peak_memory(layout: Layout) {
         saved_game(config.clone(), 1000, (1usize << 30).div_ceil(1000));
     });
     with_peak("load", layout, || drop(open().load(SLOT).unwrap()));
+    with_peak("migrate and save", layout, || {
+        let ladder = Ladder::to(2).step(2, |save| {
+            save.edit_bytes(Scope::Levels, |bytes| {
+                bytes.rotate_left(64);
+                Ok(())
+            })
+        });
+        let store = Store::open(config.clone().data_version(ladder)).unwrap();
+        let mut game = store.load(SLOT).unwrap();
+        game.save_blocking("migrated", Summary::default(), |_| Ok(()))
+            .unwrap();
+    });
     with_peak("verify", layout, || open().verify(SLOT).unwrap());
     with_peak("export", layout, || {
         open().export(SLOT, io::sink()).unwrap()

@@ -1,4 +1,4 @@
-//! Loading, verifying and listing, at the usual size and at ten times that.
+//! Loading, verifying, listing and migrating, at the usual size and at ten times that.
 
 mod common;
 
@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use common::{SLOT, level_name, saved_game, scratch};
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
-use hubsave::{Config, Store, Summary};
+use hubsave::{Config, Ladder, Migration, Result, Scope, Store, Summary};
+use serde::{Deserialize, Serialize};
 
 const SCALES: [(&str, usize); 2] = [("1x", 1), ("10x", 10)];
 const LEVELS: usize = 32;
@@ -64,12 +65,72 @@ fn listings(criterion: &mut Criterion) {
     group.finish();
 }
 
+#[derive(Serialize, Deserialize)]
+struct Monster {
+    id: u32,
+    position: [f32; 3],
+    hp: i32,
+    target: Option<u32>,
+}
+
+fn save_monsters(config: Config, count: u32) {
+    let mut rng = fastrand::Rng::with_seed(0);
+    let mut monster = |id| Monster {
+        id,
+        position: std::array::from_fn(|_| rng.f32() * 4096.0),
+        hp: rng.i32(0..500),
+        target: rng.bool().then_some(id / 2),
+    };
+    let mut game = Store::open(config).unwrap().new_game();
+    let saved = game.save_blocking(SLOT, Summary::default(), |c| {
+        (0..LEVELS).try_for_each(|index| {
+            c.put_level(
+                &level_name(index),
+                &Vec::from_iter((0..count).map(&mut monster)),
+            )
+        })
+    });
+    saved.unwrap();
+}
+
+type Step = fn(&mut Migration) -> Result<()>;
+
+const STEPS: [(&str, Step); 2] = [
+    ("edit", |save| {
+        save.edit(Scope::Levels, |level| level.rename("*.hp", "health"))
+    }),
+    ("convert", |save| {
+        save.convert(Scope::Levels, |mut monsters: Vec<Monster>| {
+            monsters.retain(|monster| monster.hp != 0);
+            Ok(monsters)
+        })
+    }),
+];
+
+fn migrations(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("migrate");
+    for (label, scale) in SCALES {
+        let dir = scratch();
+        let config = Config::at(dir.path());
+        let saved = LazyCell::new(|| save_monsters(config.clone(), 1000 * scale as u32));
+        for (name, step) in STEPS {
+            group.bench_function(BenchmarkId::new(name, label), |b| {
+                LazyCell::force(&saved);
+                let ladder = Ladder::to(2).step(2, step);
+                let store = Store::open(config.clone().data_version(ladder)).unwrap();
+                b.iter(|| store.load(SLOT).unwrap());
+            });
+        }
+    }
+    group.finish();
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default()
         .sample_size(10)
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(2));
-    targets = loads, listings
+    targets = loads, listings, migrations
 }
 criterion_main!(benches);
