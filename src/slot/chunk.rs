@@ -1,5 +1,9 @@
 //! An entry's stored form: independent LZ4 chunks, each with a CRC-32.
 
+use std::sync::LazyLock;
+use std::thread;
+
+use byteorder::{ByteOrder, LittleEndian};
 use twox_hash::XxHash3_128;
 
 use super::lz4;
@@ -10,6 +14,10 @@ const CHUNK_BYTES: usize = 64 << 10;
 const CHUNK_HEAD_BYTES: usize = 8;
 /// LZ4 spends at least one byte on every 255 that it stands for.
 const BEST_RATIO: usize = 255;
+/// Less than this is compressed before a new thread would be of use.
+const LEAST_SHARE_BYTES: usize = 512 << 10;
+/// The rest of the cores are left to the game.
+const MOST_THREADS: usize = 4;
 
 /// What an entry's bytes are, and how much room their chunks take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,16 +68,9 @@ fn checksum(hash: u128, index: usize, payload: &[u8]) -> u32 {
 pub(super) fn pack(raw: &[u8]) -> (Content, Vec<u8>) {
     let hash = XxHash3_128::oneshot(raw);
     let mut stored = Vec::with_capacity(most_stored(raw.len()));
-    let mut scratch = vec![0; raw.len().min(CHUNK_BYTES)];
-    for (index, chunk) in raw.chunks(CHUNK_BYTES).enumerate() {
-        // A payload as long as its chunk means "not compressed", so LZ4 must save a byte at least.
-        let payload = match lz4::compress(chunk, &mut scratch[..chunk.len() - 1]) {
-            Some(len) => &scratch[..len],
-            None => chunk,
-        };
-        stored.put_u32(payload.len() as u32);
-        stored.put_u32(checksum(hash, index, payload));
-        stored.put(payload);
+    match threads_for(raw.len()) {
+        1 => pack_chunks(hash, 0, raw, &mut stored),
+        threads => pack_in_shares(hash, raw, threads, &mut stored),
     }
     stored.shrink_to_fit();
     (
@@ -80,6 +81,56 @@ pub(super) fn pack(raw: &[u8]) -> (Content, Vec<u8>) {
         },
         stored,
     )
+}
+
+fn threads_for(len: usize) -> usize {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    match len / LEAST_SHARE_BYTES {
+        0 | 1 => 1,
+        shares => shares.min(*CORES).min(MOST_THREADS),
+    }
+}
+
+/// Gives each thread a run of chunks. They are independent, so the bytes are those of one thread.
+fn pack_in_shares(hash: u128, raw: &[u8], threads: usize, stored: &mut Vec<u8>) {
+    let chunks_each = raw.len().div_ceil(CHUNK_BYTES * threads);
+    let (own, others) = raw.split_at(raw.len().min(chunks_each * CHUNK_BYTES));
+    thread::scope(|scope| {
+        let start = |(share, number)| {
+            let work = move || {
+                let mut part = Vec::with_capacity(most_stored(<[u8]>::len(share)));
+                pack_chunks(hash, number * chunks_each, share, &mut part);
+                part
+            };
+            (thread::Builder::new().spawn_scoped(scope, work), work)
+        };
+        let helpers: Vec<_> = others.chunks(own.len()).zip(1..).map(start).collect();
+        pack_chunks(hash, 0, own, stored);
+        for (helper, work) in helpers {
+            // A save must not fail for want of a thread.
+            let part = helper.ok().and_then(|helper| helper.join().ok());
+            stored.put(&part.unwrap_or_else(work));
+        }
+    });
+}
+
+fn pack_chunks(hash: u128, first_index: usize, raw: &[u8], stored: &mut Vec<u8>) {
+    for (chunk, index) in raw.chunks(CHUNK_BYTES).zip(first_index..) {
+        let start = stored.len() + CHUNK_HEAD_BYTES;
+        // A payload as long as its chunk means "not compressed", so LZ4 must save a byte at least.
+        stored.resize(start + chunk.len() - 1, 0);
+        match lz4::compress(chunk, &mut stored[start..]) {
+            Some(len) => stored.truncate(start + len),
+            None => {
+                stored.truncate(start);
+                stored.put(chunk);
+            }
+        }
+        let payload = &stored[start..];
+        let head = [payload.len() as u32, checksum(hash, index, payload)];
+        LittleEndian::write_u32_into(&head, &mut stored[start - CHUNK_HEAD_BYTES..start]);
+    }
 }
 
 /// Calls `visit` with each chunk's payload and the length that it stands for.
@@ -138,4 +189,24 @@ pub(super) fn reserve(buffer: &mut Vec<u8>, more: usize) -> Result<()> {
             format_args!("there is no memory for {more} more bytes"),
         )
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(not(target_family = "wasm"))]
+    fn the_number_of_threads_changes_no_byte() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut raw = vec![0; 5 * CHUNK_BYTES + 7];
+        rng.fill(&mut raw[CHUNK_BYTES / 2..CHUNK_BYTES * 3]);
+        let (content, alone) = pack(&raw);
+        assert_eq!(unpack(&content, &alone).unwrap(), raw);
+        for threads in 2..=MOST_THREADS {
+            let mut shared = Vec::new();
+            pack_in_shares(content.hash, &raw, threads, &mut shared);
+            assert!(shared == alone, "{threads} threads");
+        }
+    }
 }

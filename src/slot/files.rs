@@ -10,8 +10,10 @@ use super::wire::damaged;
 use crate::disk::{Access, Disk, File, Metadata};
 use crate::{Error, Result};
 
-/// The most that is allocated on a file's word alone, and the most gathered into one write.
+/// The most that is allocated on a file's word alone.
 const STEP_BYTES: usize = 4 << 20;
+/// The most that is gathered into one write. A longer part is written from where it is.
+const GATHER_BYTES: usize = 256 << 10;
 
 #[derive(Clone)]
 pub(crate) struct Files(pub Arc<dyn Disk>);
@@ -137,7 +139,7 @@ pub(super) struct Output<'a> {
 
 impl<'a> Output<'a> {
     pub fn new(sink: &'a mut dyn Write, path: &'a Path, len: u64) -> Self {
-        let sink = BufWriter::with_capacity(len.min(STEP_BYTES as u64) as usize, sink);
+        let sink = BufWriter::with_capacity(len.min(GATHER_BYTES as u64) as usize, sink);
         Self { sink, path }
     }
 
