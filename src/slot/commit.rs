@@ -2,9 +2,11 @@
 //!
 //! `docs/durability.md` has the argument for the order of these steps.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
+
+use foldhash::{HashSet, HashSetExt};
 
 use super::blob::level_head;
 use super::files::Output;
@@ -221,13 +223,13 @@ impl Shelf {
         verified: &Verified,
     ) -> (Vec<Row>, Vec<(usize, &'a Entry)>) {
         let (mut rows, mut lacking) = (Vec::new(), Vec::new());
-        let mut taken = HashSet::new();
+        let mut taken = HashSet::with_capacity(base.folder.levels.len());
         let mut foreign = Vec::new();
         for (section, name, entry) in snapshot.entries() {
             let mut row = Row::inline(section, name, entry);
             if layout == Layout::FilePerLevel {
                 if let Some(old) = base
-                    .reusable(&row, verified)
+                    .reusable(&row, rows.len(), verified)
                     .filter(|old| old.file.is_some_and(|id| !self.unsyncable.contains(&id)))
                     .filter(|old| taken.insert(old.file))
                 {
@@ -492,17 +494,16 @@ impl Warm {
 impl Base {
     /// A level file with this content. It must be named by a valid record: after a kill or a failed
     /// sync, any other can read back perfectly and not be on the disk.
-    fn reusable(&self, row: &Row, verified: &Verified) -> Option<&Row> {
+    fn reusable(&self, row: &Row, at: usize, verified: &Verified) -> Option<&Row> {
         // While warm, only the head's files are known to have been synced by this run.
         let dropped = self.dropped.iter().filter(|_| !self.is_warm);
         let lists = self.previous.iter().map(|kept| &kept.rows).chain(dropped);
         lists
             .filter_map(|rows| {
-                Some(
-                    &rows[rows
-                        .binary_search_by(|old| old.key().cmp(&row.key()))
-                        .ok()?],
-                )
+                // A row is usually at the same place in the list as it was last time.
+                let in_place = rows.get(at).filter(|old| old.key() == row.key());
+                let search = || rows.binary_search_by(|old| old.key().cmp(&row.key()));
+                in_place.or_else(|| rows.get(search().ok()?))
             })
             .find(|old| old.content.hash == row.content.hash && verified.holds(&self.folder, old))
     }

@@ -1,8 +1,10 @@
 //! The library's own files in a slot's folder. Every other file is invisible.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::Files;
 use super::index::Row;

@@ -1,10 +1,10 @@
 //! What one writer knows of the slots under its root, and loading from them.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use foldhash::{HashMap, HashSet};
 use twox_hash::XxHash3_128;
 
 use super::blob::Packed;
@@ -134,7 +134,7 @@ impl Shelf {
             meter,
             warm,
             verified,
-            unsyncable: HashSet::new(),
+            unsyncable: HashSet::default(),
             root_is_durable: false,
         }
     }
