@@ -13,7 +13,8 @@ use std::{fs, io, thread};
 
 use common::{Moment, SLOT, level_name, saved_game, scratch};
 use hubsave::disk::{Access, Disk, File, MemoryDisk, Metadata, RealDisk};
-use hubsave::{Config, Ladder, Layout, Scope, Store, Summary};
+use hubsave::evolve::{Ladder, Scope};
+use hubsave::{Config, Layout, Store, Summary};
 
 const LEVELS: usize = 32;
 const LEVEL_LEN: usize = 256 << 10;

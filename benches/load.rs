@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use common::{SLOT, level_name, saved_game, scratch};
 use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
-use hubsave::{Config, Ladder, Migration, Result, Scope, Store, Summary};
+use hubsave::evolve::{Ladder, Migration, Scope};
+use hubsave::{Config, Result, Store, Summary};
 use serde::{Deserialize, Serialize};
 
 const SCALES: [(&str, usize); 2] = [("1x", 1), ("10x", 10)];
