@@ -1,8 +1,9 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
 use hubsave::{Config, Error, ErrorKind, Game, Pending, SaveKind, Store, Summary};
+use portable_atomic::AtomicU64;
 use serde::{Deserialize, Serialize};
 
 use crate::common::*;
