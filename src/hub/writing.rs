@@ -6,7 +6,7 @@ use super::listing::SlotState;
 use super::manage::IfExists;
 use super::place::{Place, Profile, Slot};
 use super::root::{Root, usage};
-use crate::slot::{Shelf, Survey};
+use crate::slot::{Record, Shelf, Survey};
 use crate::{Error, ErrorKind, Playthrough, Result, SaveKind, Snapshot, lock};
 
 /// How many slots the autosave ring steps over before it gives up.
@@ -55,6 +55,7 @@ impl Root {
     ) -> Result<()> {
         let place = self.find_to_write(profile, slot)?;
         self.rules(slot).refuse_newer(snapshot.versions())?;
+        let mut rolled_back = Vec::new();
         self.commit_cold(shelf, &place, snapshot, |shelf, survey| {
             if if_exists == IfExists::Refuse && !survey.is_empty() {
                 return Err(
@@ -62,8 +63,19 @@ impl Root {
                         .in_file(&place.dir),
                 );
             }
+            let sides = survey.sides().into_iter();
+            let ahead = sides.filter(|side| side.versions().is_ahead_of(snapshot.versions()));
+            rolled_back.extend(ahead.map(Record::id));
             self.make_way(shelf, profile, &place, survey, snapshot)
-        })
+        })?;
+        // As the previous snapshot, a later shape would make the release that this one was restored
+        // for refuse the slot. It is in the backups by now, and the commit stands even if this fails.
+        if !rolled_back.is_empty()
+            && let Ok(survey) = self.survey(&place)
+        {
+            let _ = shelf.remove_records(&survey, |record| rolled_back.contains(&record.id()));
+        }
+        Ok(())
     }
 
     pub fn commit_cold(

@@ -145,6 +145,12 @@ impl Versions {
             .map_or(self.data, |owner| self.mods[owner])
     }
 
+    /// Whether the game, or a mod that both know, is at a later version here.
+    pub(crate) fn is_ahead_of(&self, other: &Self) -> bool {
+        let is_ahead = |(name, version)| self.mods.get(name).is_some_and(|mine| mine > version);
+        self.data > other.data || other.mods.iter().any(is_ahead)
+    }
+
     /// Whether the game, or one of the mods of `new`, is at another version there.
     pub(crate) fn differ_from(&self, new: &Self) -> bool {
         let mod_differs = |(name, version)| self.mods.get(name) != Some(version);
