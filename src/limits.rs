@@ -26,7 +26,7 @@ pub const SUMMARY_FIELDS_BYTES: usize = 64 << 10;
 pub const MODS: usize = 10_000;
 
 /// Bytes in a plain JSON save or a release manifest.
-pub const JSON_BYTES: usize = 256 << 20;
+pub const JSON_BYTES: usize = 64 << 20;
 
 pub(crate) fn check(what: &str, found: usize, limit: usize) -> Result<()> {
     if found <= limit {

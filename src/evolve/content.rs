@@ -116,10 +116,8 @@ impl Content {
             let mut others = peers
                 .flat_map(|other| &other.sites)
                 .chain(&self.sites[..count]);
-            let problem = match others.any(|other| site.overlaps(other)) {
-                true => Some("is named twice, so it would be remapped twice".into()),
-                false => site.problem(&self.ids),
-            };
+            let clash = others.find_map(|other| site.clash(other));
+            let problem = clash.map(str::to_owned).or_else(|| site.problem(&self.ids));
             if let Some(problem) = problem {
                 let Site { scope, path, .. } = site;
                 return Err(misuse(format_args!("{path:?} in {scope:?} {problem}")));
@@ -130,12 +128,26 @@ impl Content {
 }
 
 impl Site {
-    fn overlaps(&self, other: &Self) -> bool {
+    /// Why the two cannot both be remapped, if they cannot.
+    fn clash(&self, other: &Self) -> Option<&'static str> {
         let is_custom = |site: &Self| matches!(site.holds, Holds::Custom(_));
-        !is_custom(self)
-            && !is_custom(other)
-            && self.scope.overlaps(&other.scope)
-            && path::overlap(&path::parse(&self.path), &path::parse(&other.path))
+        if is_custom(self) || is_custom(other) || !self.scope.overlaps(&other.scope) {
+            None
+        } else if path::overlap(&path::parse(&self.path), &path::parse(&other.path)) {
+            Some("is named twice, so it would be remapped twice")
+        } else {
+            (self.drops_from(other) || other.drops_from(self))
+                .then_some("mixes `IfRemoved::Drop` with a list that needs one item for each id")
+        }
+    }
+
+    fn drops_from(&self, list: &Self) -> bool {
+        let (Holds::Index(IfRemoved::Drop), Holds::List(_)) = (&self.holds, &list.holds) else {
+            return false;
+        };
+        let own = path::parse(&self.path);
+        let star = own.iter().rposition(|part| *part == Part::Every);
+        star.is_some_and(|star| path::overlap(&own[..star], &path::parse(&list.path)))
     }
 
     fn problem(&self, ids: &[String]) -> Option<String> {
