@@ -4,7 +4,9 @@
 
 pub mod bundle;
 pub mod decoder;
+pub mod json_save;
 pub mod level_file;
+pub mod manifest;
 pub mod operations;
 pub mod player_file;
 pub mod reseal;

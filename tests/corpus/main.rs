@@ -32,7 +32,16 @@ macro_rules! replay {
     )*};
 }
 
-replay!(bundle, decoder, level_file, operations, player_file, slot);
+replay!(
+    bundle,
+    decoder,
+    json_save,
+    level_file,
+    manifest,
+    operations,
+    player_file,
+    slot
+);
 
 #[test]
 fn the_documented_checksums_are_the_ones_written() {
