@@ -37,6 +37,10 @@ pub use slot::{
     Capture, Draft, Entry, Layout, Playthrough, SaveKind, Snapshot, Summary, Version, Versions,
 };
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/updating-your-game.md")]
+struct UpdatingYourGame;
+
 /// Locks past a panic in the game's own code: no lock here guards a change that is half made.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex
