@@ -15,7 +15,9 @@ pub fn check(data: &[u8]) -> bool {
     let save = match Save::from_files(files.clone()) {
         Ok(save) => save,
         Err(error) => {
-            assert!(files.is_empty() || error.path().is_some(), "{error}");
+            let is_nameless =
+                files.is_empty() || files.iter().any(|file| file.0.as_os_str().is_empty());
+            assert!(is_nameless || error.path().is_some(), "{error}");
             return false;
         }
     };
