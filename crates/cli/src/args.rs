@@ -50,7 +50,7 @@ pub enum Command {
     },
     /// Show a save's summary, and its levels and globals with their sizes
     Show {
-        /// A slot, or the path of a slot's folder or a bundle
+        /// A slot, or the path of a slot's folder, a bundle or a vanilla save
         #[arg(value_hint = ValueHint::AnyPath)]
         slot: OsString,
     },
@@ -85,9 +85,11 @@ pub enum Command {
         /// The slot to empty
         slot: String,
     },
-    /// Write a save as a bundle: one file to send or keep
+    /// Write a save as a bundle: one file to send or keep; or for Doom, Heretic, Hexen or Strife
     Export(Export),
-    /// Put a bundle, or a slot's folder from elsewhere, in a slot
+    /// Put a bundle, or a slot's folder from elsewhere, in a slot; or Doom, Heretic, Hexen or Strife saves
+    ///
+    /// Those games' slots become doom-0, hexen-1 and so on. Their files are only read.
     Import(Import),
     /// Print a shell's completion script
     Completions {
@@ -177,19 +179,28 @@ pub struct Export {
     /// A slot, or the path of a slot's folder or a bundle
     #[arg(value_hint = ValueHint::AnyPath)]
     pub slot: OsString,
-    /// The file to write
+    /// The file to write, or with --vanilla the game's save folder
     pub dest: PathBuf,
+    /// Write the files of Doom, Heretic, Hexen or Strife that the slot was imported from
+    #[arg(long)]
+    pub vanilla: bool,
+    /// The game's slot to write to, 0 to 5 [default: the one that the save came from]
+    #[arg(long, value_name = "N", requires = "vanilla")]
+    pub number: Option<u8>,
     #[command(flatten)]
     pub force: Force,
 }
 
 #[derive(clap::Args)]
 pub struct Import {
-    /// A bundle or a slot's folder
+    /// A bundle, a slot's folder, or a vanilla save folder, slot folder or file
     pub path: PathBuf,
-    /// The slot to put it in [default: the file's name without its extension]
+    /// The slot to put it in [default: the file's name without its extension, or like hexen-1]
     #[arg(long = "as", value_name = "SLOT")]
     pub slot: Option<String>,
+    /// Import Hexen's slots 6 and 7 and Strife's 6 too, which those games keep off their menus
+    #[arg(long)]
+    pub working_slots: bool,
     #[command(flatten)]
     pub force: Force,
     #[command(flatten)]

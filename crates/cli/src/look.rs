@@ -9,9 +9,9 @@ use jiff::{Timestamp, tz::TimeZone};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use crate::Verdict;
 use crate::output::{Output, raw_json, table, warn};
 use crate::saves::{Saves, argument_for, existing, source};
+use crate::{Verdict, vanilla};
 
 pub const KINDS: [SaveKind; 3] = [SaveKind::Manual, SaveKind::Quick, SaveKind::Auto];
 
@@ -215,13 +215,21 @@ struct SaveReport {
     catalog_size: Option<u64>,
     globals: Vec<EntryReport>,
     levels: Vec<EntryReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    vanilla: Option<hubsave_vanilla::Details>,
 }
 
 pub fn show(saves: &Saves, out: &Output, argument: &OsStr) -> Result<Verdict> {
     let store = saves.read()?;
     let slot = source(&store, argument);
+    if let Slot::Path(path) = &slot
+        && vanilla::claims(path)
+    {
+        return vanilla::show(out, path);
+    }
     let info = existing(&store, &slot)?;
     let snapshot = store.inspect(&slot, |snapshot| Ok(snapshot.clone()))?;
+    let details = vanilla::details(&snapshot);
     let report = SaveReport {
         slot: SlotReport {
             summary: Some(SummaryReport::new(snapshot.summary())),
@@ -231,6 +239,7 @@ pub fn show(saves: &Saves, out: &Output, argument: &OsStr) -> Result<Verdict> {
         catalog_size: snapshot.catalog_entry().map(Entry::size),
         globals: snapshot.globals().map(EntryReport::new).collect(),
         levels: snapshot.levels().map(EntryReport::new).collect(),
+        vanilla: details.clone().ok().flatten(),
     };
     out.report(&report, || {
         let heading = ["ENTRY", "NAME", "FORM", "SIZE", "STORED", "VERSION"].map(String::from);
@@ -238,9 +247,13 @@ pub fn show(saves: &Saves, out: &Output, argument: &OsStr) -> Result<Verdict> {
         let levels = report.levels.iter().map(|entry| entry.row("level"));
         let entries = table([heading].into_iter().chain(globals).chain(levels));
         let facts = facts(&report, snapshot.summary(), snapshot.versions());
-        [facts, vec![String::new()], entries].concat()
+        let vanilla = report.vanilla.iter().flat_map(vanilla::lines).collect();
+        [facts, vanilla, vec![String::new()], entries].concat()
     })?;
-    info.problem().cloned().map_or(Ok(Verdict::Done), Err)
+    info.problem()
+        .cloned()
+        .or(details.err())
+        .map_or(Ok(Verdict::Done), Err)
 }
 
 fn facts(report: &SaveReport, summary: &Summary, versions: &Versions) -> Vec<String> {

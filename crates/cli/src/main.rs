@@ -9,11 +9,12 @@ mod manage;
 mod output;
 mod progress;
 mod saves;
+mod vanilla;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use hubsave::{ErrorKind, Result};
+use hubsave::{Error, ErrorKind, Result};
 
 use args::{Args, Command};
 use output::Output;
@@ -32,14 +33,17 @@ fn main() -> ExitCode {
         Ok(Verdict::Problem) => return ExitCode::FAILURE,
         Err(error) => error,
     };
-    let hint = match error.kind() {
-        ErrorKind::AlreadyExists => "; pass --force to replace it",
-        _ => "",
-    };
-    output::warn(format_args!("{error}{hint}"));
+    output::warn(format_args!("{error}{}", hint(&error)));
     match error.kind() {
         ErrorKind::Usage => ExitCode::from(2),
         _ => ExitCode::FAILURE,
+    }
+}
+
+fn hint(error: &Error) -> &'static str {
+    match error.kind() {
+        ErrorKind::AlreadyExists => "; pass --force to replace it",
+        _ => "",
     }
 }
 
@@ -62,7 +66,11 @@ fn run(args: Args) -> Result<Verdict> {
         Command::Copy(transfer) => manage::copy(saves, &transfer)?,
         Command::Rename(transfer) => manage::rename(saves, &transfer)?,
         Command::Delete { slot } => manage::delete(saves, &slot)?,
+        Command::Export(export) if export.vanilla => vanilla::export(saves, &export)?,
         Command::Export(export) => manage::export(saves, &export)?,
+        Command::Import(import) if vanilla::claims(&import.path) => {
+            return vanilla::import(saves, out, &import);
+        }
         Command::Import(import) => manage::import(saves, &import)?,
     };
     out.report(&serde_json::json!({ "done": done }), || vec![done.clone()])?;

@@ -53,7 +53,7 @@ pub fn export(
             let cause = format!(
                 "it is not a Doom, Heretic, Hexen or Strife save: it has no global {ORIGIN_ENTRY:?}"
             );
-            Error::new(ErrorKind::Usage, cause)
+            Error::new(ErrorKind::NotFound, cause)
         })
     })?;
     let save: Save = match options.number {
