@@ -52,7 +52,7 @@ fn import_lines(report: &ImportReport) -> Vec<String> {
     for imported in &report.imported {
         let (source, slot) = (imported.source.display(), &imported.slot);
         let details = imported.details.as_ref();
-        let about = details.map(|details| format!(": {}, {}", details.title, details.level()));
+        let about = details.map(|details| format!(" ({}): {}", details.level(), details.title));
         lines.push(format!(
             "Imported {source} as {slot}{}",
             about.unwrap_or_default()

@@ -320,4 +320,5 @@ const STRIFE_ITEMS: &[(u16, &[Item])] = &[
     (129, list! { Item: MetalArmour LeatherArmour }),
     (160, list! { Item: ShadowArmour Suit }),
     (165, list! { Item: Scanner Beacon Targeter Gold }),
+    (309, list! { Item: Toughness Accuracy }),
 ];

@@ -114,6 +114,6 @@ named! {
         DegninOre = "degnin ore", MetalArmour = "metal armour", LeatherArmour = "leather armour",
         ShadowArmour = "shadow armour", Suit = "environmental suit", Scanner = "scanner",
         Beacon = "teleporter beacon", Targeter = "targeter", Gold = "gold",
-        Object(number) = "object {number}",
+        Toughness = "toughness", Accuracy = "accuracy", Object(number) = "object {number}",
     }
 }

@@ -6,3 +6,4 @@ mod comparing;
 mod editing;
 mod folders;
 mod managing;
+mod vanilla;
