@@ -33,6 +33,16 @@ impl<'a> ListWriter<'a> {
         })
     }
 
+    /// Takes up a list whose items are all there, to end it.
+    pub fn written(encoder: &'a mut Encoder, head: Range<usize>, count: usize) -> Self {
+        Self {
+            encoder,
+            head,
+            announced: count,
+            count,
+        }
+    }
+
     #[inline]
     fn item<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<()> {
         item.serialize(&mut *self.encoder)

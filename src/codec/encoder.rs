@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// A record being written: where its tag is, and its keys so far.
 #[derive(Clone, Copy)]
 pub(super) struct OpenRecord {
-    start: usize,
+    pub start: usize,
     pub keys: Keys,
 }
 
@@ -80,7 +80,7 @@ impl Encoder {
     }
 
     #[inline(always)]
-    fn number<N: Primitive>(&mut self, number: N) {
+    pub fn number<N: Primitive>(&mut self, number: N) {
         let mut bytes = [N::KIND as u8; 17];
         number.write(&mut bytes[1..=size_of::<N>()]);
         self.out.extend(bytes[..=size_of::<N>()].iter().copied());

@@ -18,6 +18,12 @@ pub(super) struct Keys(usize);
 
 impl Keys {
     pub const NONE: Self = Self(0);
+
+    /// A small number that no other keys of the entry have.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0
+    }
 }
 
 /// Where a static string is, which identifies it for the whole run.

@@ -39,6 +39,14 @@ impl Entry {
         Self::new(bytes, true)
     }
 
+    /// Takes a value that was written call by call.
+    ///
+    /// # Errors
+    /// It is unfinished, or passes [`limits::ENTRY_BYTES`].
+    pub fn from_fields(writer: codec::FieldWriter) -> Result<Self> {
+        Self::new(writer.finish()?, true)
+    }
+
     /// Takes raw bytes.
     ///
     /// # Errors
@@ -112,6 +120,17 @@ impl Entry {
     /// As [`bytes`](Self::bytes); or it is raw, or does not fit `T`.
     pub fn decode_partial<T: DeserializeOwned>(&self) -> Result<T> {
         codec::decode_partial(&self.encoding()?)
+    }
+
+    /// Reads the value call by call.
+    ///
+    /// # Errors
+    /// As [`decode`](Self::decode), or `read`'s own.
+    pub fn read_fields<T>(
+        &self,
+        read: impl FnOnce(&mut codec::FieldReader) -> Result<T>,
+    ) -> Result<T> {
+        codec::FieldReader::read(&self.encoding()?, read)
     }
 
     pub(crate) fn encoding(&self) -> Result<Arc<Vec<u8>>> {

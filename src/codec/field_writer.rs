@@ -1,0 +1,377 @@
+//! Writes a value call by call, for a binding whose types serde cannot see.
+
+use serde::Serializer;
+use serde::ser::SerializeSeq;
+
+use super::compound::ListWriter;
+use super::encoder::{Encoder, OpenRecord};
+use super::fields::{Label, Numeric, misuse, same, unexpected_label};
+use super::format::{check_size, tag};
+use super::number::Primitive;
+use super::shapes::Keys;
+use crate::{Error, Result};
+
+/// Writes the bytes that [`encode`](super::encode) would, from names known only at run time.
+///
+/// If the first value has a name, the whole is a record of such values. After an error, the writer
+/// is of no further use.
+///
+/// ```
+/// use hubsave::codec::{FieldWriter, Value};
+///
+/// let mut writer = FieldWriter::new();
+/// writer.number(Some(b"health"), 90u8)?;
+/// assert_eq!(Value::from_bytes(&writer.finish()?)?.to_string(), r#"{"health": 90}"#);
+/// # Ok::<(), hubsave::Error>(())
+/// ```
+pub struct FieldWriter {
+    encoder: Encoder,
+    top: Frame,
+    outer: Vec<Frame>,
+    root_is_implied: bool,
+    /// For each sequence of keys, the name that last followed it, and the one that last came first
+    /// inside its last field. Names are compared by text, since the caller may reuse a buffer.
+    guesses: Vec<Option<(Box<[u8]>, Keys)>>,
+    /// Where each index that is filled in at the end stands, in rising order.
+    blanks: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Frame {
+    form: Form,
+    /// Which of the guesses the next name is tried against.
+    guess: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Form {
+    Record(OpenRecord),
+    Items {
+        holder: Holder,
+        written: usize,
+        wanted: usize,
+    },
+}
+
+#[derive(Clone, Copy)]
+enum Holder {
+    Root,
+    Optional,
+    Map,
+    Packed,
+    List { head_start: usize, head_end: usize },
+}
+
+impl Default for FieldWriter {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl FieldWriter {
+    /// Starts an empty value.
+    pub fn new() -> Self {
+        let form = Form::items(Holder::Root, 1);
+        Self {
+            encoder: Encoder::new(),
+            top: Frame { form, guess: 0 },
+            outer: Vec::new(),
+            root_is_implied: false,
+            guesses: Vec::new(),
+            blanks: Vec::new(),
+        }
+    }
+
+    /// Writes a number.
+    #[inline(always)]
+    pub fn number<N: Numeric>(&mut self, label: Label, number: N) -> Result<()> {
+        self.next(label)?;
+        self.encoder.number(number);
+        Ok(())
+    }
+
+    /// Writes a `bool`.
+    #[inline(always)]
+    pub fn bool(&mut self, label: Label, value: bool) -> Result<()> {
+        self.next(label)?;
+        self.encoder.serialize_bool(value)
+    }
+
+    /// Writes a string, or bytes if the text is not UTF-8.
+    pub fn text(&mut self, label: Label, text: &[u8]) -> Result<()> {
+        let Ok(text) = str::from_utf8(text) else {
+            return self.bytes(label, text);
+        };
+        self.next(label)?;
+        self.encoder.serialize_str(text)
+    }
+
+    /// Writes bytes.
+    pub fn bytes(&mut self, label: Label, bytes: &[u8]) -> Result<()> {
+        self.next(label)?;
+        let written = self.encoder.serialize_bytes(bytes);
+        written.map_err(|error| self.locate(error))
+    }
+
+    /// Writes numbers as the next items of the open list, in one copy if they are all of it.
+    pub fn numbers<N: Numeric>(&mut self, numbers: &[N]) -> Result<()> {
+        let count = numbers.len();
+        match self.top.form {
+            Form::Items {
+                holder: Holder::List { head_start, .. },
+                written: 0,
+                wanted: wanted @ 1..,
+            } if wanted == count => self.encoder.out[head_start] = N::KIND as u8 + tag::PACKED,
+            _ => return numbers.iter().try_for_each(|&item| self.number(None, item)),
+        }
+        self.top.form = Form::items(Holder::Packed, 0);
+        check_size(size_of_val(numbers)).map_err(|error| self.locate(error))?;
+        let start = self.encoder.out.len();
+        self.encoder.out.resize(start + size_of_val(numbers), 0);
+        let places = self.encoder.out[start..].chunks_exact_mut(size_of::<N>());
+        for (place, number) in places.zip(numbers) {
+            number.write(place);
+        }
+        Ok(())
+    }
+
+    /// Writes an `Option<u32>` whose number is not known yet, for [`fill_index`](Self::fill_index).
+    #[inline]
+    pub fn index_later(&mut self, label: Label, is_some: bool) -> Result<()> {
+        self.next(label)?;
+        if !is_some {
+            return self.encoder.serialize_none();
+        }
+        self.encoder.serialize_some(&0u32)?;
+        self.blanks.push(self.encoder.out.len() - size_of::<u32>());
+        Ok(())
+    }
+
+    /// Gives the `nth` index that was left for later, not counting the `None`s, its number.
+    pub fn fill_index(&mut self, nth: usize, index: u32) -> Result<()> {
+        let start = *self
+            .blanks
+            .get(nth)
+            .ok_or_else(|| misuse("no such index"))?;
+        index.write(&mut self.encoder.out[start..start + size_of::<u32>()]);
+        Ok(())
+    }
+
+    /// Opens a record. Named values follow, and then [`end`](Self::end).
+    #[inline(always)]
+    pub fn begin_record(&mut self, label: Label) -> Result<()> {
+        self.next(label)?;
+        let record = self.encoder.begin_record()?;
+        self.push(Form::Record(record));
+        Ok(())
+    }
+
+    /// Opens a list. `count` values without names follow, and then [`end`](Self::end).
+    pub fn begin_list(&mut self, label: Label, count: usize) -> Result<()> {
+        let head_start = self.begin_counted(label, tag::LIST, count)?;
+        let head_end = self.encoder.out.len();
+        let holder = Holder::List {
+            head_start,
+            head_end,
+        };
+        self.push(Form::items(holder, count));
+        Ok(())
+    }
+
+    /// Opens a map. `count` keys follow, each with its value, and then [`end`](Self::end).
+    pub fn begin_map(&mut self, label: Label, count: usize) -> Result<()> {
+        self.begin_counted(label, tag::MAP, count)?;
+        self.push(Form::items(Holder::Map, count * 2));
+        Ok(())
+    }
+
+    /// Opens an `Option`. Its value follows if it has one, and in any case [`end`](Self::end).
+    pub fn begin_optional(&mut self, label: Label, is_some: bool) -> Result<()> {
+        self.next(label)?;
+        self.encoder.depth.enter()?;
+        let tag = if is_some { tag::SOME } else { tag::NULL };
+        self.encoder.out.push(tag);
+        self.push(Form::items(Holder::Optional, is_some.into()));
+        Ok(())
+    }
+
+    /// Closes what was opened last.
+    #[inline(always)]
+    pub fn end(&mut self) -> Result<()> {
+        if self.outer.len() <= self.root_is_implied.into() {
+            return Err(misuse("there is an end without a begin"));
+        }
+        self.pop()
+    }
+
+    /// Returns the encoded value, or fails if something is still open.
+    pub fn finish(mut self) -> Result<Vec<u8>> {
+        self.imply_root()?;
+        if self.outer.len() > self.root_is_implied.into() {
+            return Err(self.locate_open(misuse("there is a begin without an end")));
+        }
+        if self.root_is_implied {
+            self.pop()?;
+        }
+        self.encoder.finish()
+    }
+
+    /// Gives an error the path of the value that was written last.
+    #[cold]
+    pub fn locate(&self, error: Error) -> Error {
+        self.locate_open(self.step(error, &self.top))
+    }
+
+    #[cold]
+    fn locate_open(&self, error: Error) -> Error {
+        let frames = self.outer.iter().rev();
+        frames.fold(error, |error, frame| self.step(error, frame))
+    }
+
+    fn step(&self, error: Error, frame: &Frame) -> Error {
+        match frame.form {
+            Form::Record(open) if open.keys != Keys::NONE => {
+                self.encoder.shapes.locate(open.keys, error)
+            }
+            Form::Items {
+                holder,
+                written: written @ 1..,
+                ..
+            } => match holder {
+                Holder::List { .. } => error.at_index(written - 1),
+                Holder::Map => error.at_index(format_args!("entry {}", (written - 1) / 2)),
+                Holder::Root | Holder::Optional | Holder::Packed => error,
+            },
+            _ => error,
+        }
+    }
+
+    /// Makes way for one more value.
+    #[inline(always)]
+    fn next(&mut self, label: Label) -> Result<()> {
+        match (&mut self.top.form, label) {
+            (Form::Record(open), Some(name)) => {
+                if let Some(Some((guess, keys))) = self.guesses.get(self.top.guess)
+                    && same(guess, name)
+                {
+                    (open.keys, self.top.guess) = (*keys, keys.index() * 2);
+                    return Ok(());
+                }
+            }
+            (
+                Form::Items {
+                    written, wanted, ..
+                },
+                None,
+            ) if *written < *wanted => {
+                *written += 1;
+                return Ok(());
+            }
+            _ => {}
+        }
+        self.next_unforeseen(label)
+    }
+
+    #[cold]
+    fn next_unforeseen(&mut self, label: Label) -> Result<()> {
+        self.imply_root()?;
+        let keys = match (self.top.form, label) {
+            (Form::Record(open), Some(name)) => match str::from_utf8(name) {
+                Ok(_) => Ok(self.encoder.shapes.then(open.keys, name)),
+                Err(_) => Err(misuse("a field's name is not UTF-8")),
+            },
+            (Form::Items { .. }, None) => Err(misuse("there are more items than were announced")),
+            _ => Err(unexpected_label(label)),
+        };
+        let keys = keys.map_err(|error| self.locate_open(error))?;
+        if self.guesses.len() <= self.top.guess {
+            self.guesses.resize(self.top.guess + 1, None);
+        }
+        self.guesses[self.top.guess] = label.map(|name| (name.into(), keys));
+        self.next(label)
+    }
+
+    /// Opens a record for the fields to go in, if nothing has been written.
+    fn imply_root(&mut self) -> Result<()> {
+        if self.outer.is_empty() && matches!(self.top.form, Form::Items { written: 0, .. }) {
+            self.root_is_implied = true;
+            self.begin_record(None)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the head of a list or map, and returns where it starts.
+    fn begin_counted(&mut self, label: Label, tag: u8, count: usize) -> Result<usize> {
+        self.next(label)?;
+        check_size(count).map_err(|error| self.locate(error))?;
+        self.encoder.depth.enter()?;
+        let start = self.encoder.out.len();
+        self.encoder.head(tag, count);
+        Ok(start)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, form: Form) {
+        self.outer.push(self.top);
+        let guess = self.top.guess | 1;
+        self.top = Frame { form, guess };
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Result<()> {
+        let closed = match self.top.form {
+            Form::Record(open) => self.close_record(open),
+            Form::Items {
+                holder,
+                written,
+                wanted,
+            } => self.close_items(holder, written, wanted),
+        };
+        closed.map_err(|error| self.locate_open(error))?;
+        if let Some(outer) = self.outer.pop() {
+            self.top = outer;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn close_record(&mut self, open: OpenRecord) -> Result<()> {
+        let len_before = self.encoder.out.len();
+        self.encoder.end_record(open)?;
+        // Past 128 shapes a record's head grows, which moves what is inside.
+        let growth = self.encoder.out.len() - len_before;
+        if growth > 0 {
+            let inside = self.blanks.iter_mut().rev();
+            for blank in inside.take_while(|blank| **blank > open.start) {
+                *blank += growth;
+            }
+        }
+        Ok(())
+    }
+
+    fn close_items(&mut self, holder: Holder, written: usize, wanted: usize) -> Result<()> {
+        if written < wanted {
+            let message = format!("{wanted} items were announced, and {written} came");
+            return Err(misuse(&message));
+        }
+        let Holder::List {
+            head_start,
+            head_end,
+        } = holder
+        else {
+            self.encoder.depth.leave();
+            return Ok(());
+        };
+        ListWriter::written(&mut self.encoder, head_start..head_end, written).end()
+    }
+}
+
+impl Form {
+    fn items(holder: Holder, wanted: usize) -> Self {
+        Self::Items {
+            holder,
+            written: 0,
+            wanted,
+        }
+    }
+}
