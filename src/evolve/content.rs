@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::changes::positions;
 use super::path::{self, Part};
 use super::{ContentChanges, Scope, misuse};
-use crate::{Entry, Result, Value, limits};
+use crate::{Entry, Result, Value, Version, limits};
 
-type Fill = Arc<dyn Fn(&str) -> Result<Value> + Send + Sync>;
+type Fill = Arc<dyn Fn(&str, Version) -> Result<Value> + Send + Sync>;
 type Custom = Arc<dyn Fn(&str, &Entry, &ContentChanges) -> Result<Entry> + Send + Sync>;
 
 /// One kind of thing that a game stores by index, such as its characters or items.
@@ -74,6 +74,17 @@ impl Content {
         scope: impl Into<Scope>,
         path: &str,
         fill: impl Fn(&str) -> Result<Value> + Send + Sync + 'static,
+    ) -> Self {
+        self.list_by_version(scope, path, move |id, _| fill(id))
+    }
+
+    /// As [`list`](Self::list), for data that is read by its [`Entry::version`], which `fill` is
+    /// told so that it can make an item like the others.
+    pub fn list_by_version(
+        self,
+        scope: impl Into<Scope>,
+        path: &str,
+        fill: impl Fn(&str, Version) -> Result<Value> + Send + Sync + 'static,
     ) -> Self {
         self.site(scope.into(), path, Holds::List(Arc::new(fill)))
     }

@@ -9,7 +9,7 @@ use super::migration::edited;
 use super::path::{self, Part, visit};
 use super::{Content, ContentChanges, IfRemoved, Migration, Scope, failed_as, misfit};
 use crate::slot::Section;
-use crate::{Entry, Error, ErrorKind, Result, Value};
+use crate::{Entry, Error, ErrorKind, Result, Value, Version};
 
 /// One kind whose ids the save does not share.
 struct Shift<'a> {
@@ -25,6 +25,8 @@ struct Job<'a> {
     site: &'a Site,
     path: Vec<Part<'a>>,
     shift: &'a Shift<'a>,
+    /// That of the entry.
+    version: Version,
 }
 
 /// Remaps every entry, records the current ids, and returns the kinds that had changed.
@@ -89,11 +91,16 @@ fn jobs_by_entry<'a>(save: &mut Migration, shifts: &'a [Shift]) -> Result<Jobs<'
             let (scope, path) = shift.locate(site);
             let entries = save.select(&scope).map_err(|error| shift.blame(error))?;
             for (name, entry) in entries {
-                let path = path.clone();
+                let (path, version) = (path.clone(), entry.version());
                 let (_, queue) = jobs
                     .entry((scope.section(), name))
                     .or_insert((entry, Vec::new()));
-                queue.push(Job { site, path, shift });
+                queue.push(Job {
+                    site,
+                    path,
+                    shift,
+                    version,
+                });
             }
         }
     }
@@ -207,7 +214,7 @@ impl Job<'_> {
             let ids = changes.current_ids().iter().enumerate();
             let reordered = ids.map(|(new, id)| match changes.old_index(new) {
                 Some(old) => Ok(std::mem::take(&mut items[old])),
-                None => fill(id),
+                None => fill(id, self.version),
             });
             *items = reordered.collect::<Result<_>>()?;
             Ok(())

@@ -42,6 +42,12 @@ impl Store {
         self.writer.report_earlier().map(|()| saving)
     }
 
+    /// The data version that this build writes a document with.
+    pub fn document_version(&self, name: &str) -> crate::Version {
+        let rules = self.root.rules(&Slot::Document(name.into()));
+        rules.blank().versions().data
+    }
+
     /// Loads a document, or `None` if it has never been saved.
     ///
     /// To verify, recover or delete one, pass a [`Slot::Document`] to those calls.

@@ -147,6 +147,11 @@ impl Summary {
             .map_err(|error| error.context("summary fields"))
     }
 
+    /// The game's own fields in the [`codec`]'s encoding, or no bytes if it gave none.
+    pub fn encoded_fields(&self) -> &[u8] {
+        &self.fields
+    }
+
     pub(crate) fn set_saved_at(&mut self, time: SystemTime) {
         let since_epoch = time
             .duration_since(SystemTime::UNIX_EPOCH)

@@ -140,7 +140,8 @@ impl Versions {
         self.mods.contains_key(prefix).then_some(prefix)
     }
 
-    pub(super) fn of_entry(&self, entry: &str) -> Version {
+    /// The version that an entry of this name is written with: its mod's, or else the game's.
+    pub fn of_entry(&self, entry: &str) -> Version {
         self.owner(entry)
             .map_or(self.data, |owner| self.mods[owner])
     }
