@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Builds libhubsave and both examples. Each plays and saves, and then resumes in a new process.
+# Needs cargo, cc and c++. RUNNER, such as valgrind, goes in front of each program.
+set -euo pipefail
+crate=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+cd "$crate"
+library=$(cargo build --message-format=json-render-diagnostics | grep -o '[^"]*/libhubsave\.a')
+flags=(-g -Wall -Wextra -pedantic -Werror -Iinclude)
+"${CC:-cc}" -std=c99 "${flags[@]}" examples/hub.c "$library" -lpthread -ldl -lm -o "$work/hub"
+"${CXX:-c++}" -std=c++17 "${flags[@]}" examples/composer.cpp "$library" -lpthread -ldl -lm \
+    -o "$work/composer"
+
+for example in hub composer; do
+    echo "== $example"
+    ${RUNNER:-} "$work/$example" play "$work/$example-saves" | tee "$work/played"
+    ${RUNNER:-} "$work/$example" resume "$work/$example-saves" >"$work/resumed"
+    diff <(grep '^state' "$work/played") <(grep '^state' "$work/resumed")
+    echo "ok: a new process goes on from the save in the same way"
+done

@@ -1,0 +1,155 @@
+//! Whole slots, outside a running game.
+
+use std::ffi::c_int;
+
+use hubsave::{Error, ErrorKind, IfExists, Result, Slot, Store};
+
+use crate::ffi::{Keep, given, hubsave_bytes, hubsave_texts, make_view, path, utf8};
+use crate::status::{guard, hubsave_status, usage};
+
+use hubsave_slot_kind::*;
+
+/// What a `hubsave_slot` names.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum hubsave_slot_kind {
+    /// A save slot. Any UTF-8 of up to 80 bytes is a name, and case matters.
+    HUBSAVE_SLOT_NAMED = 0,
+    /// A document, such as the settings.
+    HUBSAVE_SLOT_DOCUMENT = 1,
+    /// The last arrival or checkpoint. It needs no name.
+    HUBSAVE_SLOT_REBORN = 2,
+    /// A backup, as `hubsave_store_backups` lists it.
+    HUBSAVE_SLOT_BACKUP = 3,
+    /// The path of a slot's folder or a bundle, anywhere. It can only be read.
+    HUBSAVE_SLOT_PATH = 4,
+}
+
+/// Somewhere that holds a save. `hubsave_named("quick")` makes one, and a listing has them.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct hubsave_slot {
+    /// A `hubsave_slot_kind`.
+    pub kind: c_int,
+    pub name: hubsave_bytes,
+}
+
+impl hubsave_slot {
+    pub(crate) fn get(self) -> Result<Slot> {
+        let name = self.name.get()?;
+        Ok(match self.kind {
+            0 => Slot::Named(utf8(name)?.into()),
+            1 => Slot::Document(utf8(name)?.into()),
+            2 => Slot::Reborn,
+            3 => Slot::Backup(utf8(name)?.into()),
+            4 => Slot::Path(path(name)?),
+            other => return Err(usage(format_args!("{other} is not a kind of slot"))),
+        })
+    }
+
+    pub(crate) fn of(slot: &Slot, keep: &mut Keep) -> Self {
+        let (kind, name) = match slot {
+            Slot::Named(name) => (HUBSAVE_SLOT_NAMED, name.as_bytes()),
+            Slot::Document(name) => (HUBSAVE_SLOT_DOCUMENT, name.as_bytes()),
+            Slot::Backup(name) => (HUBSAVE_SLOT_BACKUP, name.as_bytes()),
+            Slot::Path(path) => (HUBSAVE_SLOT_PATH, path.as_os_str().as_encoded_bytes()),
+            _ => (HUBSAVE_SLOT_REBORN, &[][..]),
+        };
+        Self {
+            kind: kind as c_int,
+            name: keep.bytes(name),
+        }
+    }
+}
+
+pub(crate) fn if_exists(replace: bool) -> IfExists {
+    match replace {
+        true => IfExists::Replace,
+        false => IfExists::Refuse,
+    }
+}
+
+/// Copies a slot's save to another slot. After a failure, both hold what they held before.
+#[unsafe(no_mangle)]
+pub extern "C" fn hubsave_store_copy(
+    store: Option<&Store>,
+    from: hubsave_slot,
+    to: hubsave_slot,
+    replace: bool,
+) -> hubsave_status {
+    guard(|| given(store, "store")?.copy(from.get()?, to.get()?, if_exists(replace)))
+}
+
+/// Copies a slot, then deletes the original. Whatever fails, the save is under one name at least.
+#[unsafe(no_mangle)]
+pub extern "C" fn hubsave_store_rename(
+    store: Option<&Store>,
+    from: hubsave_slot,
+    to: hubsave_slot,
+    replace: bool,
+) -> hubsave_status {
+    guard(|| given(store, "store")?.rename(from.get()?, to.get()?, if_exists(replace)))
+}
+
+/// Empties a slot, atomically and durably, even on a full disk.
+#[unsafe(no_mangle)]
+pub extern "C" fn hubsave_store_delete(
+    store: Option<&Store>,
+    slot: hubsave_slot,
+) -> hubsave_status {
+    guard(|| given(store, "store")?.delete(slot.get()?))
+}
+
+/// Reads the picture that a slot was saved with. `HUBSAVE_NOT_FOUND` if there is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn hubsave_store_thumbnail(
+    store: Option<&Store>,
+    slot: hubsave_slot,
+    picture: Option<&mut *const hubsave_bytes>,
+) -> hubsave_status {
+    make_view(picture, |keep| {
+        let slot = slot.get()?;
+        let picture = given(store, "store")?.thumbnail(&slot)?;
+        let missing = || Error::new(ErrorKind::NotFound, "it has no thumbnail").context(slot);
+        Ok(keep.bytes(picture.ok_or_else(missing)?))
+    })
+}
+
+/// Gives a slot's save as a bundle: one run of bytes, to upload or to share.
+#[unsafe(no_mangle)]
+pub extern "C" fn hubsave_store_export(
+    store: Option<&Store>,
+    slot: hubsave_slot,
+    bundle: Option<&mut *const hubsave_bytes>,
+) -> hubsave_status {
+    make_view(bundle, |keep| {
+        let mut bytes = Vec::new();
+        given(store, "store")?.export(slot.get()?, &mut bytes)?;
+        Ok(keep.bytes(bytes))
+    })
+}
+
+/// Checks every byte of a bundle and puts it in a slot. After a failure, the slot is as it was.
+#[unsafe(no_mangle)]
+pub extern "C" fn hubsave_store_import(
+    store: Option<&Store>,
+    bundle: hubsave_bytes,
+    slot: hubsave_slot,
+    replace: bool,
+) -> hubsave_status {
+    guard(|| given(store, "store")?.import(bundle.get()?, slot.get()?, if_exists(replace)))
+}
+
+/// Reads every byte of a slot. `HUBSAVE_OK` means that its files are whole enough to load, and
+/// `notes` then lists what is wrong but does not stop a load.
+#[unsafe(no_mangle)]
+pub extern "C" fn hubsave_store_verify(
+    store: Option<&Store>,
+    slot: hubsave_slot,
+    notes: Option<&mut *const hubsave_texts>,
+) -> hubsave_status {
+    make_view(notes, |keep| {
+        let notes = given(store, "store")?.verify(slot.get()?)?;
+        Ok(keep.texts(notes.iter().map(Error::to_string)))
+    })
+}

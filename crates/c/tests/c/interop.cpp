@@ -1,0 +1,137 @@
+// With no argument, loads a World from standard input and saves it to standard output, for
+// interop.rs to compare. With one, checks the parts of the wrapper that this does not reach.
+
+#include <array>
+#include <deque>
+#include <iostream>
+#include <map>
+#include <set>
+#include <stdexcept>
+#include <unordered_map>
+#include <vector>
+
+#include <hubsave.hpp>
+
+#include "check.h"
+
+namespace {
+
+enum class Class : uint8_t { Fighter, Cleric, Mage };
+
+struct Point {
+    float x = 0, y = 0;
+};
+
+void sync_fields(hubsave::Archive &ar, Point &point) {
+    ar.sync("x", point.x);
+    ar.sync("y", point.y);
+}
+
+struct World {
+    std::tuple<uint8_t, uint16_t, uint32_t, unsigned long long> naturals;
+    std::tuple<int8_t, int16_t, int32_t, long long> integers;
+    double ratio;
+    Class hero;
+    char name[16];
+    std::string motto;
+    std::vector<uint16_t> tiles, empty;
+    std::vector<uint8_t> blob;
+    int16_t grid[2][2];
+    std::vector<bool> seen;
+    std::deque<Point> path;
+    std::unique_ptr<Point> home;
+    std::vector<std::optional<uint32_t>> targets;
+    std::map<std::string, std::vector<float>> scores;
+    std::map<int32_t, bool> doors;
+    std::set<uint32_t> keys;
+
+    void sync(hubsave::Archive &ar) {
+        ar.sync("naturals", naturals);
+        ar.sync("integers", integers);
+        ar.sync("ratio", ratio);
+        ar.sync("hero", hero);
+        ar.sync("name", name);
+        ar.sync("motto", motto);
+        ar.sync("tiles", tiles);
+        ar.sync("empty", empty);
+        ar.sync("blob", blob);
+        ar.sync("grid", grid);
+        ar.sync("seen", seen);
+        ar.sync("path", path);
+        ar.sync("home", home);
+        ar.sync("targets", targets);
+        ar.sync("scores", scores);
+        ar.sync("doors", doors);
+        ar.sync("keys", keys);
+    }
+};
+
+struct Imp {
+    Imp *foe = nullptr;
+
+    void sync(hubsave::Archive &ar) {
+        ar.object("imp", this);
+        ar.pointer("foe", "imp", foe);
+    }
+};
+
+void check_wrapper() {
+    hubsave::Store store;
+    hubsave::Game game, other;
+    hubsave::Pending saving;
+    OK(store.open(hubsave_config_in_memory()).code());
+    OK(store.new_game(game).code());
+
+    std::unordered_map<int, Imp> imps = {{1, {}}, {2, {}}, {3, {}}}, loaded = {{9, {}}};
+    imps[1].foe = &imps[3];
+    imps[3].foe = &imps[1];
+    auto capture = [&](hubsave::Capture &c) {
+        c.put_level("pit", imps);
+        c.put("twice", std::vector<int>{4, 4});
+    };
+    OK(game.arrive("pit", capture).code());
+    OK(game.save("slot", hubsave::titled("Pit"), capture, saving).code());
+    OK(saving.wait().code());
+    OK(store.load("slot", other).code());
+    OK(other.level("pit", loaded).code());
+    CHECK(loaded.size() == 3 && loaded[1].foe == &loaded[3] && loaded[3].foe == &loaded[1]);
+    FAILS(other.global("twice", std::set<int>()).code(), HUBSAVE_CANCELLED, "[1]: a key is stored twice");
+
+    // A failed load leaves the handle as it was.
+    hubsave::Status missing = store.load("none", other);
+    CHECK(missing.code() == HUBSAVE_NOT_FOUND && !missing.took_effect() && other);
+
+    auto throws = [](auto &) { throw std::runtime_error("no memory for imps"); };
+    FAILS(game.stage(throws).code(), HUBSAVE_CANCELLED, "no memory for imps");
+    auto sync_throws = [&](hubsave::Archive &ar) { throws(ar); };
+    FAILS(game.level("pit", sync_throws).code(), HUBSAVE_CANCELLED, "no memory for imps");
+    CHECK(missing.message().find("\"none\"") != std::string::npos);
+
+    OK(game.checkpoint([](hubsave::Capture &c) { c.remove_level("pit"); }).code());
+    OK(game.autosave({}, capture, saving).code());
+    OK(game.respawn(other).code());
+    CHECK(other.level("pit", loaded).code() == HUBSAVE_NOT_FOUND);
+
+    std::array<std::string, 2> binds = {"w", "\xe9"}, read;
+    hubsave::Owned<const hubsave_listing> listing;
+    OK(store.put_document("binds", binds, saving).code());
+    OK(store.get_document("binds", read).code());
+    OK(store.list(listing).code());
+    CHECK(read == binds && listing->count == 2);
+    OK(store.close().code());
+}
+
+} // namespace
+
+int main(int argc, char **) {
+    if (argc > 1) {
+        check_wrapper();
+        return 0;
+    }
+    std::string input(std::istreambuf_iterator<char>(std::cin), {});
+    World world;
+    hubsave::Owned<const hubsave_bytes> output;
+    OK(hubsave_decode({input.data(), input.size()}, 1, hubsave::sync_fn<World>, &world));
+    OK(hubsave_encode(1, hubsave::sync_fn<World>, &world, hubsave::Out(output)));
+    std::cout.write(output->data, static_cast<std::streamsize>(output->size));
+}
