@@ -3,6 +3,7 @@
 use serde::ser::{Serialize, SerializeSeq, Serializer};
 
 use super::compound::{ListWriter, MapWriter, RecordWriter, VariantWriter};
+use super::erased::Erased;
 use super::format::{Depth, HEADER_BYTES, check_size, marker, push_count, tag};
 use super::number::{Kind, Primitive};
 use super::shapes::{Keys, Shapes};
@@ -215,6 +216,11 @@ impl<'a> Serializer for &'a mut Encoder {
         name: &'static str,
         value: &T,
     ) -> Result<()> {
+        if name == marker::ERASED
+            && let Some(result) = Erased::encode_offered(self)
+        {
+            return result;
+        }
         let start = self.out.len();
         if name == marker::RECORD {
             self.map_is_record = true;

@@ -42,6 +42,7 @@ pub(super) mod marker {
     pub const VALUE: &str = "$hubsave::Value";
     pub const RECORD: &str = "$hubsave::Record";
     pub const NAME: &str = "$hubsave::Name";
+    pub const ERASED: &str = "$hubsave::Erased";
     pub const DECIMAL: &str = "$hubsave::Decimal";
 }
 

@@ -23,6 +23,7 @@ mod bulk;
 mod compound;
 mod decoder;
 mod encoder;
+mod erased;
 mod exact;
 mod field_reader;
 mod field_writer;
@@ -48,6 +49,7 @@ use decoder::{Decoder, Drops};
 use encoder::Encoder;
 use reader::{Reader, Table};
 
+pub use erased::Erased;
 pub use exact::decode_exact;
 pub use field_reader::FieldReader;
 pub use field_writer::FieldWriter;
