@@ -1,10 +1,12 @@
-//! What each request costs the frame, and how long its answer takes:
-//! `cargo bench -p hubsave-bevy`.
+//! What each request costs the frame, and the store's thread: `cargo bench -p hubsave-bevy`.
+//!
+//! It counts processor time, since no frame waits for anything.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
+use cpu_time::{ProcessTime, ThreadTime};
 use hubsave::{Config, Store};
 use hubsave_bevy::{SaveApp, SaveOutcome, SavePlugin, SaveRequest, Saved, Saves};
 use serde::{Deserialize, Serialize};
@@ -53,12 +55,13 @@ fn populate(world: &mut World, count: u32) {
     }
 }
 
-/// The longest frame, and the time until the plugin is idle again.
+/// The longest frame, and the work on the store's thread.
 fn time(app: &mut App, request: SaveRequest) -> [Duration; 2] {
     app.world_mut().write_message(request);
-    let (start, mut longest) = (Instant::now(), Duration::ZERO);
+    let (process, thread) = (ProcessTime::now(), ThreadTime::now());
+    let mut longest = Duration::ZERO;
     loop {
-        let frame = Instant::now();
+        let frame = ThreadTime::now();
         app.update();
         longest = longest.max(frame.elapsed());
         for outcome in app.world_mut().resource_mut::<Messages<_>>().drain() {
@@ -67,7 +70,7 @@ fn time(app: &mut App, request: SaveRequest) -> [Duration; 2] {
             }
         }
         if app.world().resource::<Saves>().is_idle() {
-            return [longest, start.elapsed()];
+            return [longest, process.elapsed().saturating_sub(thread.elapsed())];
         }
         std::thread::sleep(Duration::from_micros(200));
     }
@@ -84,7 +87,7 @@ fn bevy_alone(count: u32) -> f64 {
     let mut world = World::new();
     populate(&mut world, count);
     median_ms((0..RUNS).map(|_| {
-        let start = Instant::now();
+        let start = ThreadTime::now();
         world.despawn_all::<With<Saved>>();
         populate(&mut world, count);
         start.elapsed()
@@ -92,7 +95,7 @@ fn bevy_alone(count: u32) -> f64 {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    println!("entities  request  longest frame, ms  until idle, ms");
+    println!("entities  request  longest frame, ms  background, ms");
     for count in [10_000, 100_000] {
         let folder = tempfile::tempdir()?;
         let mut app = App::new();
@@ -114,8 +117,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         ];
         for (name, request) in requests {
             let runs: Vec<_> = (0..RUNS).map(|run| time(&mut app, request(run))).collect();
-            let [frame, idle] = [0, 1].map(|at| median_ms(runs.iter().map(|run| run[at])));
-            println!("{count:>8}  {name:<7}  {frame:>17.1}  {idle:>14.1}");
+            let [frame, background] = [0, 1].map(|at| median_ms(runs.iter().map(|run| run[at])));
+            println!("{count:>8}  {name:<7}  {frame:>17.1}  {background:>14.1}");
         }
         println!("{count:>8}  by hand  {:>17.1}", bevy_alone(count));
     }

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bevy_ecs::prelude::*;
+use hubsave::codec::Erased;
 use hubsave::{Capture, Result, Value};
 
 use crate::Saved;
 use crate::ids::{Id, Ids};
-use crate::layout::{Column, GLOBAL, Globals, LinkColumn, Part, Payload};
+use crate::layout::{Column, GLOBAL, Globals, LinkColumn, Part};
 use crate::links::Link;
 use crate::registry::Registry;
 use crate::roster::Roster;
@@ -38,8 +39,7 @@ impl Ledger {
         let player = self.part(world, &Roster::of(world, Saved::WithPlayer))?;
         let mut resources = BTreeMap::new();
         for (name, value) in &self.unknown_resources {
-            let value = value.clone().map(|value| Box::new(value) as Payload);
-            resources.insert(name.clone(), value);
+            resources.insert(name.clone(), value.clone().map(Erased::new));
         }
         for (name, resource) in self.registry.resources() {
             resources.insert(
@@ -78,7 +78,7 @@ impl Ledger {
         }
     }
 
-    fn part(&mut self, world: &World, roster: &Roster) -> Result<Part<Payload>> {
+    fn part(&mut self, world: &World, roster: &Roster) -> Result<Part<Erased>> {
         let mut enrol = |entities: &[Entity]| -> Vec<Id> {
             let enrol = |&entity| self.ids.enrol(entity, roster.home);
             entities.iter().map(enrol).collect()
@@ -95,7 +95,7 @@ impl Ledger {
         &mut self,
         world: &World,
         roster: &Roster,
-    ) -> Result<BTreeMap<String, Column<Payload>>> {
+    ) -> Result<BTreeMap<String, Column<Erased>>> {
         let mut columns = BTreeMap::new();
         for (name, component) in self.registry.components() {
             let column = (component.capture)(world, roster, &mut self.ids)?;
@@ -106,7 +106,7 @@ impl Ledger {
                 Some((self.ids.find_in(*entity, roster.home)?, value.clone()))
             });
             let (entities, values): (_, Vec<_>) = here.unzip();
-            let values = Box::new(values) as Payload;
+            let values = Erased::new(values);
             columns.insert(name.clone(), Column { entities, values });
         }
         columns.retain(|_, column| !column.entities.is_empty());

@@ -3,11 +3,12 @@
 //! An id is never used twice in a playthrough, so a stored reference needs no upkeep: it names the
 //! right entity or none, even inside data that this build cannot read.
 
-use bevy_ecs::entity::{Entity, EntityHashMap, EntityMapper};
+use bevy_ecs::entity::{Entity, EntityMapper};
 use bevy_ecs::world::World;
 use rustc_hash::FxHashMap;
 
 use crate::Saved;
+use crate::entity_table::EntityTable;
 
 /// In a stored component, an [`Entity`] whose bits are this number.
 pub(crate) type Id = u64;
@@ -26,21 +27,23 @@ pub(crate) fn is_valid(id: Id) -> bool {
 /// something refers to it, which is how a reference finds its way back to a level.
 #[derive(Default)]
 pub(crate) struct Ids {
-    known: EntityHashMap<Known>,
+    known: EntityTable<Known>,
     next: Id,
     /// Counts captures, to tell what the latest one has seen.
     round: u64,
 }
 
+#[derive(Clone, Copy, Default)]
 struct Known {
     id: Id,
     round: u64,
-    home: Saved,
+    /// Where that round saved it, if anywhere.
+    home: Option<Saved>,
 }
 
 impl Known {
     fn new(id: Id, round: u64) -> Self {
-        let home = Saved::Never;
+        let home = None;
         Self { id, round, home }
     }
 }
@@ -59,30 +62,37 @@ impl Ids {
         self.round += 1;
     }
 
-    fn see(&mut self, entity: Entity) -> &mut Known {
-        let known = self.known.entry(entity).or_insert_with(|| {
-            while self.next < FIRST_ID || Entity::try_from_bits(self.next).is_none() {
-                self.next += 1;
-            }
+    fn fresh(&mut self) -> Id {
+        while self.next < FIRST_ID || Entity::try_from_bits(self.next).is_none() {
             self.next += 1;
-            Known::new(self.next - 1, self.round)
-        });
-        if known.round != self.round {
-            *known = Known::new(known.id, self.round);
         }
-        known
+        self.next += 1;
+        self.next - 1
     }
 
     /// Notes where an entity is saved in this round.
     pub fn enrol(&mut self, entity: Entity, home: Saved) -> Id {
-        let known = self.see(entity);
-        known.home = home;
-        known.id
+        let (round, home) = (self.round, Some(home));
+        if let Some(known) = self.known.get_mut(entity) {
+            (known.round, known.home) = (round, home);
+            return known.id;
+        }
+        let id = self.fresh();
+        self.known.add_spawned(entity, Known { id, round, home });
+        id
     }
 
     /// An entity's id, which is new if it had none.
     pub fn id_of(&mut self, entity: Entity) -> Id {
-        self.see(entity).id
+        if let Some(known) = self.known.get_mut(entity) {
+            if known.round != self.round {
+                *known = Known::new(known.id, self.round);
+            }
+            return known.id;
+        }
+        let id = self.fresh();
+        self.known.add(entity, Known::new(id, self.round));
+        id
     }
 
     /// What a stored component holds in place of `entity`.
@@ -94,18 +104,18 @@ impl Ids {
     }
 
     pub fn find(&self, entity: Entity) -> Option<Id> {
-        self.known.get(&entity).map(|known| known.id)
+        self.known.get(entity).map(|known| known.id)
     }
 
     /// An entity's id, if this round has enrolled it in `home`.
     pub fn find_in(&self, entity: Entity, home: Saved) -> Option<Id> {
-        let known = self.known.get(&entity)?;
-        (known.round == self.round && known.home == home).then_some(known.id)
+        let known = self.known.get(entity)?;
+        (known.round == self.round && known.home == Some(home)).then_some(known.id)
     }
 
     /// Forgets the despawned entities that a whole round met no reference to.
     pub fn forget_unused(&mut self, world: &World) {
-        self.known.retain(|&entity, known| {
+        self.known.retain(|entity, known| {
             known.round == self.round || world.entities().contains_spawned(entity)
         });
     }
@@ -126,17 +136,16 @@ impl<'a> Resolver<'a> {
         spawned: impl ExactSizeIterator<Item = (Id, Entity)>,
     ) -> Self {
         let mut entities = FxHashMap::default();
-        entities.reserve(ids.known.len() + spawned.len());
-        for (&entity, known) in &ids.known {
+        entities.reserve(spawned.len());
+        for (entity, known) in ids.known.iter() {
             let held = entities.entry(known.id).or_insert(entity);
             if *held != entity && world.entities().contains_spawned(entity) {
                 *held = entity;
             }
         }
-        ids.known.reserve(spawned.len());
         for (id, entity) in spawned {
             entities.insert(id, entity);
-            ids.known.insert(entity, Known::new(id, ids.round));
+            ids.known.add_spawned(entity, Known::new(id, ids.round));
         }
         Self {
             world,
@@ -169,7 +178,7 @@ impl EntityMapper for Resolver<'_> {
             let absent = self.world.spawn_empty().id();
             self.world.despawn(absent);
             let known = Known::new(id, self.ids.round);
-            self.ids.known.insert(absent, known);
+            self.ids.known.add(absent, known);
             self.ids.skip_to(id.saturating_add(1));
             absent
         })

@@ -1,4 +1,4 @@
-//! The stored shape of a world. `V` is a [`Payload`] on the way out and a `Value` on the way in.
+//! The stored shape of a world. `V` is an `Erased` on the way out and a `Value` on the way in.
 
 use std::collections::BTreeMap;
 
@@ -8,8 +8,6 @@ use crate::ids::Id;
 
 /// The global that holds a [`Globals`]. Each level's entry is a [`Part`].
 pub(crate) const GLOBAL: &str = "bevy";
-
-pub(crate) type Payload = Box<dyn erased_serde::Serialize>;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Globals<V> {

@@ -7,6 +7,7 @@
 mod capture;
 mod decode;
 mod driver;
+mod entity_table;
 mod ids;
 mod layout;
 mod links;

@@ -2,18 +2,18 @@
 
 use bevy_ecs::entity::EntityMapper;
 use bevy_ecs::prelude::*;
-use hubsave::codec::from_value;
+use hubsave::codec::{Erased, from_value};
 use hubsave::{Error, ErrorKind, Result, Value};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::ids::{Ids, Resolver};
-use crate::layout::{Column, Payload};
+use crate::layout::Column;
 use crate::roster::Roster;
 use crate::unmarked::count_entities;
 
 pub(crate) struct ComponentType {
-    pub capture: fn(&World, &Roster, &mut Ids) -> Result<Column<Payload>>,
+    pub capture: fn(&World, &Roster, &mut Ids) -> Result<Column<Erased>>,
     pub decode: fn(&Value) -> Result<Box<dyn Components>>,
     /// Points the references of entities that stayed at those that have come back.
     pub renew: fn(&Roster, &mut Resolver),
@@ -28,7 +28,7 @@ impl ComponentType {
                     entities.push(ids.id_of(entity));
                     values.push(storable(value, ids)?);
                 }
-                let values = Box::new(values);
+                let values = Erased::new(values);
                 Ok(Column { entities, values })
             },
             decode: |values| Ok(Box::new(from_value::<Vec<T>>(values)?)),
@@ -47,7 +47,7 @@ impl ComponentType {
             capture: |world, roster, ids| {
                 let marked = roster.with::<T>(world);
                 let entities: Vec<_> = marked.map(|(entity, _)| ids.id_of(entity)).collect();
-                let values = Box::new(vec![(); entities.len()]);
+                let values = Erased::new(vec![(); entities.len()]);
                 Ok(Column { entities, values })
             },
             decode: |values| {
@@ -83,7 +83,7 @@ pub(crate) fn insert_all<T: Component>(
 }
 
 pub(crate) struct ResourceType {
-    pub capture: fn(&World, &mut Ids) -> Option<Result<Payload>>,
+    pub capture: fn(&World, &mut Ids) -> Option<Result<Erased>>,
     pub copy: fn(&World) -> Box<dyn HeldResource>,
     pub decode: fn(Option<&Value>) -> Result<Box<dyn HeldResource>>,
     pub renew: fn(&mut Resolver),
@@ -92,10 +92,7 @@ pub(crate) struct ResourceType {
 impl ResourceType {
     pub fn of<R: Resource + Clone + Serialize + DeserializeOwned>() -> Self {
         Self {
-            capture: |world, ids| {
-                let value = storable(world.get_resource::<R>()?, ids);
-                Some(value.map(|value| Box::new(value) as Payload))
-            },
+            capture: |world, ids| Some(storable(world.get_resource::<R>()?, ids).map(Erased::new)),
             copy: |world| Box::new(world.get_resource::<R>().cloned()),
             decode: |value| Ok(Box::new(value.map(from_value::<R>).transpose()?)),
             renew: |resolver| {
