@@ -64,10 +64,10 @@ impl Json<'_, '_> {
         match value {
             Value::Null => self.out.write_str("null"),
             Value::Bool(value) => write!(self.out, "{value}"),
-            Value::String(text) => self.scalar(text),
-            Value::Name(name) => self.scalar(&**name),
+            Value::String(text) => self.string(text),
+            Value::Name(name) => self.string(name),
             Value::Bytes(bytes) => {
-                self.escape(escape::BYTES, |json| json.scalar(&hex::encode(bytes)))
+                self.escape(escape::BYTES, |json| json.string(&hex::encode(bytes)))
             }
             // Bare, it would read back as `None`.
             Value::Some(inner) if inner.inner().is_null() => {
@@ -95,6 +95,19 @@ impl Json<'_, '_> {
                 None => self.pairs(entries.iter().map(|(key, value)| [key, value])),
             },
             number => number.number().map_or(Ok(()), |number| self.number(number)),
+        }
+    }
+
+    fn string(&mut self, text: &str) -> fmt::Result {
+        // Nearly every name is plain, and then needs no buffer.
+        match text
+            .bytes()
+            .any(|byte| matches!(byte, ..b' ' | b'"' | b'\\'))
+        {
+            true => self.scalar(text),
+            false => ["\"", text, "\""]
+                .into_iter()
+                .try_for_each(|part| self.out.write_str(part)),
         }
     }
 
@@ -148,7 +161,7 @@ impl Json<'_, '_> {
             return self.pairs([[&name.into(), value]].into_iter());
         }
         self.group(['{', '}'], 1, fields.into_iter(), |json, (name, value)| {
-            json.scalar(name)?;
+            json.string(name)?;
             json.out.write_str(": ")?;
             json.value(value)
         })
@@ -200,6 +213,7 @@ impl Json<'_, '_> {
     }
 
     fn new_line(&mut self, indent: usize) -> fmt::Result {
-        write!(self.out, "\n{:indent$}", "")
+        self.out.write_char('\n')?;
+        (0..indent / 2).try_for_each(|_| self.out.write_str("  "))
     }
 }

@@ -1,4 +1,4 @@
-//! Times whole commands, from the start of the process to its end: the median of five runs.
+//! Times whole commands, from the start of the process to its end: the median of three runs.
 
 use std::fs;
 use std::path::Path;
@@ -7,8 +7,9 @@ use std::time::Instant;
 
 use hubsave::{Config, Store, Summary};
 use serde::Serialize;
+use wait4::Wait4;
 
-const RUNS: usize = 5;
+const RUNS: usize = 3;
 /// About 256 KiB encoded.
 const MONSTERS: u32 = 6000;
 
@@ -56,33 +57,38 @@ fn make_saves(root: &Path, levels: u32) -> hubsave::Result<()> {
     store.close()
 }
 
-fn median_ms(dir: &Path, arguments: &str, prepare: impl Fn()) -> f64 {
-    let time = |_| {
-        prepare();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hubsave"));
-        command
-            .args(arguments.split(' '))
-            .current_dir(dir)
-            .stdout(Stdio::null());
-        let start = Instant::now();
-        assert!(command.status().unwrap().success(), "{arguments}");
-        start.elapsed()
-    };
-    let mut times: Vec<_> = (0..RUNS).map(time).collect();
-    times.sort_unstable();
-    times[RUNS / 2].as_secs_f64() * 1e3
+/// Milliseconds of wall time, milliseconds of processor time, and peak MiB.
+fn run(dir: &Path, arguments: &str) -> [f64; 3] {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hubsave"));
+    command
+        .args(arguments.split(' '))
+        .current_dir(dir)
+        .stdout(Stdio::null());
+    let start = Instant::now();
+    let ended = command.spawn().and_then(Wait4::wait4).unwrap();
+    assert!(ended.status.success(), "{arguments}");
+    let (wall, used) = (start.elapsed(), ended.rusage);
+    let [wall, busy] = [wall, used.utime + used.stime].map(|time| time.as_secs_f64() * 1e3);
+    [wall, busy, used.maxrss as f64 / f64::from(1 << 20)]
 }
 
 fn main() {
+    println!("levels  command                      wall ms    CPU ms  peak MiB");
     for levels in [32, 320] {
         let temp = tempfile::tempdir().unwrap();
         let dir = temp.path();
         make_saves(dir, levels).unwrap();
         let time = |label: &str, arguments: &str, leftover: &str| {
-            let ms = median_ms(dir, arguments, || {
-                drop(fs::remove_dir_all(dir.join(leftover)))
+            let runs: [_; RUNS] = std::array::from_fn(|_| {
+                let _ = fs::remove_dir_all(dir.join(leftover));
+                run(dir, arguments)
             });
-            println!("{levels:>4} levels  {label:<28}{ms:>9.1} ms");
+            let [wall, busy, peak] = std::array::from_fn(|figure| {
+                let mut figures = runs.map(|run| run[figure]);
+                figures.sort_by(f64::total_cmp);
+                figures[RUNS / 2]
+            });
+            println!("{levels:>6}  {label:<26}{wall:>10.0}{busy:>10.0}{peak:>10.0}");
         };
         time("verify", "verify a", "none");
         time("diff, one level changed", "diff a b", "none");

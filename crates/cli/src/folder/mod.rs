@@ -3,6 +3,7 @@
 //! `unpack` leaves a bundle of the save beside the files. From it `pack` takes all that the files
 //! cannot say: version stamps, the catalog, exact names, and the exact bytes of unedited entries.
 
+mod fingerprints;
 mod names;
 mod pack;
 mod scan;
@@ -17,6 +18,7 @@ use hubsave::{Entry, Error, Snapshot};
 const SUMMARY: &str = "summary.json";
 const THUMBNAIL: &str = "thumbnail.bin";
 const ORIGINAL: &str = "original.hubsave";
+const FINGERPRINTS: &str = "original.hashes";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Section {

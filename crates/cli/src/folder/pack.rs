@@ -9,6 +9,7 @@ use hubsave::{
     Versions, limits,
 };
 
+use super::fingerprints::{self, Fingerprint};
 use super::names::{files_of, folded, name_of};
 use super::scan::{EntryFile, Scan, twice};
 use super::summary::Editable;
@@ -167,20 +168,26 @@ fn fill(draft: &mut Draft, section: Section, scan: &Scan, base: &Base) -> Result
         .collect();
     let earlier: HashMap<_, _> = section.entries(&base.snapshot).into_iter().collect();
     let (names, bar) = (names_for(&files, section, base)?, Bar::new("Packing"));
+    let unedited = scan
+        .fingerprints
+        .as_deref()
+        .map(fingerprints::read)
+        .unwrap_or_default();
     for ((file, name), done) in files.iter().zip(names).zip(0..) {
         bar.set(done, files.len() as u64);
         let earlier = earlier.get(&*name).copied();
-        let put = read_entry(file, earlier.filter(|_| base.is_original)).and_then(|entry| {
-            // A level that the game has not visited since an update is still in its older shape.
-            let entry = match earlier {
-                Some(earlier) => entry.with_version(earlier.version()),
-                None => entry,
-            };
-            match section {
-                Section::Globals => draft.put_entry(&name, entry),
-                Section::Levels => draft.put_level_entry(&name, entry),
-            }
-        });
+        let put =
+            read_entry(file, earlier.filter(|_| base.is_original), &unedited).and_then(|entry| {
+                // A level that the game has not visited since an update is still in its older shape.
+                let entry = match earlier {
+                    Some(earlier) => entry.with_version(earlier.version()),
+                    None => entry,
+                };
+                match section {
+                    Section::Globals => draft.put_entry(&name, entry),
+                    Section::Levels => draft.put_level_entry(&name, entry),
+                }
+            });
         put.map_err(|error| error.in_file(&file.path))?;
     }
     Ok(())
@@ -218,7 +225,11 @@ fn names_for(files: &[&EntryFile], section: Section, base: &Base) -> Result<Vec<
 }
 
 /// JSON does not say how wide a number is, so an entry that was not edited keeps its own bytes.
-fn read_entry(file: &EntryFile, original: Option<&Entry>) -> Result<Entry> {
+fn read_entry(
+    file: &EntryFile,
+    original: Option<&Entry>,
+    unedited: &HashSet<Fingerprint>,
+) -> Result<Entry> {
     if !file.is_json {
         return Entry::from_bytes(read(&file.path, limits::ENTRY_BYTES as u64)?);
     }
@@ -226,18 +237,17 @@ fn read_entry(file: &EntryFile, original: Option<&Entry>) -> Result<Entry> {
     let Some(original) = original.filter(|entry| entry.is_typed()) else {
         return Entry::from_value(&Value::from_json(&json)?);
     };
-    let unpacked = contents(original)?;
-    if json == unpacked {
+    if unedited.contains(&fingerprints::of(original, &json)) {
         return Ok(original.clone());
     }
     let value = Value::from_json(&json)?;
-    match value.to_json()?.as_bytes() == unpacked {
+    match value.to_json()?.as_bytes() == contents(original)? {
         true => Ok(original.clone()),
         false => Entry::from_value(&value),
     }
 }
 
-fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let failed = |cause| Error::io("read", path, cause);
     let found = fs::metadata(path).map_err(failed)?;
     if !found.is_file() {

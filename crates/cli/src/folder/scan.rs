@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hubsave::{Error, ErrorKind, Result};
 
-use super::{ORIGINAL, SUMMARY, Section, THUMBNAIL};
+use super::{FINGERPRINTS, ORIGINAL, SUMMARY, Section, THUMBNAIL};
 
 pub struct EntryFile {
     pub section: Section,
@@ -19,6 +19,7 @@ pub struct Scan {
     pub summary: Option<PathBuf>,
     pub thumbnail: Option<PathBuf>,
     pub original: Option<PathBuf>,
+    pub fingerprints: Option<PathBuf>,
     pub entries: Vec<EntryFile>,
     /// Beside `levels` and `globals`, and no part of a save.
     pub bystanders: Vec<PathBuf>,
@@ -40,6 +41,7 @@ impl Scan {
             let place = match &*name {
                 SUMMARY => &mut scan.summary,
                 THUMBNAIL => &mut scan.thumbnail,
+                FINGERPRINTS => &mut scan.fingerprints,
                 ORIGINAL => &mut scan.original,
                 _ => {
                     scan.bystanders.extend((!is_litter(&name)).then_some(path));

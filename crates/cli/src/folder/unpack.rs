@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use super::names::files_of;
 use super::scan::{Scan, list};
 use super::summary::Editable;
-use super::{ORIGINAL, SUMMARY, Section, THUMBNAIL, contents, tally};
+use super::{FINGERPRINTS, ORIGINAL, SUMMARY, Section, THUMBNAIL, contents, fingerprints, tally};
 use crate::args::Unpack;
 use crate::manage::{already_exists, parent_of, write_bundle};
 use crate::output::warn;
@@ -66,6 +66,7 @@ fn write_files(snapshot: &Snapshot, folder: &Path) -> Result<()> {
     if let Some(picture) = snapshot.thumbnail()? {
         write(folder.join(THUMBNAIL), &picture)?;
     }
+    let mut written = Vec::new();
     for section in Section::ALL {
         let folder = folder.join(section.folder());
         fs::create_dir(&folder).map_err(|cause| Error::io("create", &folder, cause))?;
@@ -74,9 +75,12 @@ fn write_files(snapshot: &Snapshot, folder: &Path) -> Result<()> {
             bar.set(done, files.len() as u64);
             let bytes = contents(file.entry).map_err(section.blame(file.name))?;
             write(folder.join(file.file_name()), &bytes)?;
+            if file.entry.is_typed() {
+                written.extend(fingerprints::of(file.entry, &bytes));
+            }
         }
     }
-    Ok(())
+    write(folder.join(FINGERPRINTS), written.as_flattened())
 }
 
 /// Every file in `folder` that `pack` would read, relative to it.
@@ -84,9 +88,14 @@ fn save_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let scan = Scan::of(folder)?;
     let entries = scan.entries.into_iter().map(|entry| entry.path);
     let paths = entries.chain(
-        [scan.summary, scan.thumbnail, scan.original]
-            .into_iter()
-            .flatten(),
+        [
+            scan.summary,
+            scan.thumbnail,
+            scan.original,
+            scan.fingerprints,
+        ]
+        .into_iter()
+        .flatten(),
     );
     let relative = |path: PathBuf| Some(path.strip_prefix(folder).ok()?.to_owned());
     Ok(paths.filter_map(relative).collect())
@@ -95,7 +104,7 @@ fn save_files(folder: &Path) -> Result<Vec<PathBuf>> {
 /// The files that the last `unpack` wrote in `folder`, relative to it.
 fn unpacked_files(store: &Store, folder: &Path) -> HashSet<PathBuf> {
     let files = store.inspect(Slot::Path(folder.join(ORIGINAL)), |snapshot| {
-        let mut files = HashSet::from([ORIGINAL.into(), SUMMARY.into()]);
+        let mut files = HashSet::from([ORIGINAL, FINGERPRINTS, SUMMARY].map(PathBuf::from));
         files.extend(snapshot.thumbnail()?.map(|_| THUMBNAIL.into()));
         for section in Section::ALL {
             let names = files_of(snapshot, section).into_iter();
