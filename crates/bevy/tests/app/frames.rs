@@ -105,3 +105,17 @@ fn exit_finishes_the_requests_of_the_last_frame() {
     assert_eq!(play.saves().level(), Some("crypt"));
     assert_eq!(play.health("hero"), 100);
 }
+
+#[test]
+fn a_checkpoint_that_fails_after_its_answer_is_heard_without_another_request() {
+    let disk = hubsave::disk::MemoryDisk::new();
+    let store = Store::open(Config::on_disk(disk.clone(), "/saves")).unwrap();
+    let mut play = Play::started(&store);
+    let stalled = stall(&store);
+    play.send(SaveRequest::Checkpoint);
+    play.0.update();
+    assert!(matches!(play.heard()[..], [SaveOutcome::Checkpointed]));
+    disk.fail_from(0, hubsave::disk::Fault::Full);
+    drop(stalled);
+    assert!(matches!(play.settle()[..], [SaveOutcome::WriteFailed(_)]));
+}
