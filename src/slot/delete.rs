@@ -4,14 +4,17 @@ use std::collections::HashSet;
 
 use super::folder::{Folder, Found};
 use super::record::{Record, damage};
+use super::seal::Seal;
 use super::{Shelf, Survey};
 use crate::Result;
+use crate::disk::Access;
 
 impl Shelf {
     /// Empties a slot. At every step it reads as it did before, or as empty.
     pub fn delete(&mut self, survey: &Survey) -> Result<()> {
         let folder = &survey.folder;
         self.distrust(&folder.dir);
+        self.sync_as_found(survey)?;
         let head_record = survey.records.first();
         let is_head = |player: u32| head_record.is_some_and(|head| head.player == player);
         let players = |of_head| {
@@ -42,10 +45,6 @@ impl Shelf {
         for group in order.iter().filter(|group| !group.is_empty()) {
             self.remove_durably(folder, group)?;
         }
-        if folder.players.is_empty() && !folder.levels.is_empty() {
-            // An earlier attempt may have removed the head and failed to sync.
-            self.files.sync_dir(&folder.dir)?;
-        }
 
         // The slot is gone. What another program holds or put here stays, and is never read.
         let mut levels: Vec<_> = folder.levels.iter().collect();
@@ -70,6 +69,7 @@ impl Shelf {
             return Ok(());
         }
         self.distrust(&folder.dir);
+        self.sync_as_found(survey)?;
         let needed: HashSet<u64> = self.level_files(&kept)?.into_iter().collect();
         let unused = self
             .level_files(&doomed)?
@@ -101,6 +101,24 @@ impl Shelf {
             ids.extend(rows.iter().filter_map(|row| row.file));
         }
         Ok(ids)
+    }
+
+    /// Makes durable what a killed run left in the cache. Otherwise a power cut could bring back a
+    /// record that it removed or wrote over, to stand in for the newer one that goes next.
+    fn sync_as_found(&self, survey: &Survey) -> Result<()> {
+        let folder = &survey.folder;
+        if !folder.players.is_empty() || !folder.levels.is_empty() || folder.seal.is_some() {
+            self.files.sync_dir(&folder.dir)?;
+        }
+        let [head, _, ..] = &survey.records[..] else {
+            return Ok(());
+        };
+        let is_sealed = |seal: Seal| seal.record.generation >= head.id().generation;
+        if survey.seal.is_some_and(is_sealed) {
+            return Ok(());
+        }
+        let cursor = self.files.write_to(&head.path, Access::Write)?;
+        self.files.sync(&[cursor.file], &head.path)
     }
 
     fn remove_durably(&self, folder: &Folder, group: &[&Found]) -> Result<()> {
