@@ -83,7 +83,7 @@ pub enum View {
     Holds(State),
     Damaged,
     Conflict,
-    /// Never seen, only allowed: another program has written here without a sync.
+    /// Never seen, only allowed: past a stated limit, or another program wrote here without a sync.
     Anything,
 }
 
@@ -116,8 +116,10 @@ pub struct Model {
     pub game: State,
     /// Whether level files may exist that this machine cannot know to be its own.
     pub has_strays: bool,
-    /// Whether a sync may have failed since the last power cut.
+    /// Whether a sync may have been skipped or failed since the last power cut.
     pub has_lost_writes: bool,
+    /// Whether one may have failed.
+    pub has_failed_sync: bool,
     /// Whether another program has written to a slot without a sync.
     pub has_foreign_writes: bool,
     /// The stated limit: a run failed to sync another program's files, and the next cannot know.
@@ -126,7 +128,7 @@ pub struct Model {
 
 impl Model {
     pub fn restart(&mut self) {
-        self.is_past_the_limit |= self.has_foreign_writes && self.has_lost_writes;
+        self.is_past_the_limit |= self.has_foreign_writes && self.has_failed_sync;
     }
 
     pub fn allowed(&mut self, slot: &Slot) -> &mut Vec<View> {

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use hubsave::disk::{Access, Disk, File, MemoryDisk, Metadata};
 
-use crate::scenarios::SCENARIOS;
+use crate::scenarios::Scenario;
 use crate::sweeps::{crash_twice, sweep};
 use crate::tally::Tally;
 
@@ -191,10 +191,7 @@ fn leaving_out_any_kind_of_sync_is_caught() {
         (Parents, "save to a new slot"),
         (AboveTheRoot, "first save"),
     ] {
-        let scenario = SCENARIOS
-            .iter()
-            .find(|scenario| scenario.name == name)
-            .unwrap();
+        let scenario = Scenario::named(name);
         // It takes one crash to leave something behind for the next run to find.
         let search = if omitted == FoundNames {
             crash_twice

@@ -97,6 +97,11 @@ pub const SCENARIOS: &[Scenario] = &[
     after("rename to a new slot", TWO_SAVES, Rename("quick", "third")),
     after("rename over a slot", TWO_SAVES, Rename("quick", "other")),
     after("delete", TWO_SAVES, Delete("quick")),
+    after(
+        "delete an unsealed slot",
+        &[SAVE, CRYPT, SAVE, PowerCut(0)],
+        Delete("quick"),
+    ),
     after("delete a slot with a lost head", LOST_HEAD, Delete("quick")),
     after(
         "delete a slot with a lost level",
@@ -137,6 +142,10 @@ pub struct Prepared {
 }
 
 impl Scenario {
+    pub fn named(name: &str) -> &'static Self {
+        SCENARIOS.iter().find(|it| it.name == name).expect(name)
+    }
+
     pub fn prepare(&self, seed: u64, omitted: Option<SyncKind>) -> Verdict<Prepared> {
         let mut world = World::new(seed, self.layout, omitted);
         if self.has_played {

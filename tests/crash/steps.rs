@@ -212,7 +212,7 @@ impl Turn<'_> {
         // A save that is only in the cache is not the rename's to lose.
         let is_durable = self.world.model.allowed(&from).len() == 1;
         let renamed = self.succeeded(self.store().rename(&from, &to, IfExists::Replace))?;
-        self.expect(&from, View::Empty, renamed.is_some());
+        self.emptied(&from, renamed.is_some());
         self.expect(&to, View::Holds(state.clone()), renamed.is_some());
         if is_durable && !self.world.model.allowed(&from).contains(&View::Anything) {
             self.world
@@ -231,7 +231,7 @@ impl Turn<'_> {
             return Ok(());
         }
         let deleted = self.succeeded(deleted)?;
-        self.expect(slot, View::Empty, deleted.is_some());
+        self.emptied(slot, deleted.is_some());
         if view == View::Conflict && deleted.is_none() {
             // The stated limit: the sides go one by one, the newest last.
             let rehearsal = open(&self.found.fork())?;

@@ -47,24 +47,34 @@ pub fn sweep(scenario: &Scenario, omitted: Option<SyncKind>, tally: &mut Tally) 
 
 /// A crash at each operation, and then at each operation of the next run's attempt.
 pub fn crash_twice(scenario: &Scenario, omitted: Option<SyncKind>, tally: &mut Tally) -> Verdict {
-    let crashes = |world| {
-        let troubles = troubles(world, scenario.step)?.into_iter();
+    crash_then(scenario, scenario.step, omitted, tally)
+}
+
+fn crash_then(
+    scenario: &Scenario,
+    next: Step,
+    omitted: Option<SyncKind>,
+    tally: &mut Tally,
+) -> Verdict {
+    let crashes = |world, step| {
+        let troubles = troubles(world, step)?.into_iter();
         Verdict::Ok(troubles.filter(|trouble| trouble.is_crash()))
     };
     let prepared = scenario.prepare(tally.rng.u64(..), omitted)?;
-    for first in crashes(prepared.world()?)? {
+    for first in crashes(prepared.world()?, scenario.step)? {
         if !tally.picks() {
             continue;
         }
         let mut crashed = prepared.world()?;
         crashed.take(scenario.step, first)?;
-        if tally.rng.u32(..3) == 0 {
+        // A kill leaves the most in doubt, so the exhaustive search keeps to those.
+        if tally.stride > 1 && tally.rng.u32(..3) == 0 {
             crashed.play(&[Step::PowerCut(tally.rng.u64(..))])?;
         }
-        for second in crashes(crashed.fork())? {
+        for second in crashes(crashed.fork(), next)? {
             if tally.picks() {
                 let mut world = crashed.fork();
-                world.take(scenario.step, second)?;
+                world.take(next, second)?;
                 world.examine(tally)?;
             }
         }
@@ -127,4 +137,22 @@ fn so_does_a_second_crash_in_the_next_run() {
 #[test]
 fn so_do_more_faults_while_recovering() {
     campaign("stacked faults", 25, [70, 2], each_scenario(stack));
+}
+
+#[test]
+fn a_delete_after_a_crash_never_uncovers_an_older_snapshot() {
+    for name in [
+        "warm save",
+        "delete an unsealed slot",
+        "delete a slot with a lost head",
+    ] {
+        let mut tally = Tally::new(0, 4, 1);
+        crash_then(
+            Scenario::named(name),
+            Step::Delete("quick"),
+            None,
+            &mut tally,
+        )
+        .unwrap();
+    }
 }

@@ -50,7 +50,7 @@ pub fn campaign(
     let seed = number("HUBSAVE_CRASH_SEED").unwrap_or(0) as u64;
     let goal = number("HUBSAVE_CRASH_STATES").map(|states| (states * percent).div_ceil(100));
     let mut tally = match goal {
-        Some(_) => Tally::new(seed, 24, full_stride),
+        Some(_) => Tally::new(seed, 40, full_stride),
         None => Tally::new(seed, 3, quick_stride),
     };
     tally.rng.seed(seed ^ digest(name));

@@ -56,6 +56,23 @@ impl Turn<'_> {
         self.world.target = slot.clone();
     }
 
+    /// Notes the result of a call that empties `slot`.
+    pub fn emptied(&mut self, slot: &Slot, is_done: bool) {
+        // The stated limit: a save was left unfinished, and its record may have failed to sync.
+        let model = &mut self.world.model;
+        if model.has_failed_sync
+            && model
+                .allowed(slot)
+                .iter()
+                .filter(|view| **view != View::Empty)
+                .count()
+                > 1
+        {
+            model.allowed(slot).push(View::Anything);
+        }
+        self.expect(slot, View::Empty, is_done);
+    }
+
     /// Notes the result of a call that puts `state` in `slot`.
     pub fn committed(&mut self, slot: &Slot, state: State, result: hubsave::Result<()>) -> Verdict {
         let is_done = self.succeeded(result)?.is_some();

@@ -52,6 +52,11 @@ impl Trouble {
         )
     }
 
+    pub fn can_fail_a_sync(self) -> bool {
+        use Fault::{Full, Io};
+        matches!(self, Self::Once(_, Io | Full) | Self::From(_, Io | Full))
+    }
+
     /// Whether the disk stops answering, so that a failed save cannot be taken back.
     pub fn prevents_undo(self) -> bool {
         self.is_crash() || matches!(self, Self::From(_, Fault::Io))
@@ -140,6 +145,7 @@ impl World {
         held.iter().for_each(|path| self.disk.hold(path).unwrap());
         self.model.has_lost_writes |= trouble.excuses_failure() && !trouble.is_crash();
         step.take(self, &found)?;
+        self.model.has_failed_sync |= trouble.can_fail_a_sync();
         if let Some((store, _)) = &self.running {
             must(store.flush())?;
         }
@@ -188,7 +194,7 @@ impl World {
     pub fn power_cut(&mut self, seed: u64) -> Verdict {
         self.kill();
         self.disk.power_cut(seed);
-        self.model.has_lost_writes = false;
+        (self.model.has_lost_writes, self.model.has_failed_sync) = (false, false);
         for (slot, view) in check_slots(&open(&self.disk.fork())?, &self.model)? {
             let allowed = self.model.allowed(&slot);
             if !allowed.contains(&View::Anything) {
@@ -202,7 +208,7 @@ impl World {
     pub fn examine(&self, tally: &mut Tally) -> Verdict {
         tally.points += 1;
         let seeds = Vec::from_iter((1..tally.cuts).map(|_| tally.rng.u64(..)));
-        let is_in_limits = !(self.model.has_foreign_writes && self.model.has_lost_writes);
+        let is_in_limits = !(self.model.has_foreign_writes && self.model.has_failed_sync);
         let mut seen = HashSet::new();
         for cut in [None, Some(0)]
             .into_iter()
