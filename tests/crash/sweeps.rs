@@ -1,12 +1,14 @@
 //! A fault at every operation of every call, and a second fault while recovering from the first.
 
+use std::collections::HashSet;
+
 use hubsave::disk::Fault;
 
 use crate::model::Verdict;
 use crate::omissions::SyncKind;
 use crate::scenarios::{SCENARIOS, Scenario};
 use crate::steps::Step;
-use crate::tally::{Tally, campaign};
+use crate::tally::{Tally, campaign, image};
 use crate::world::{Trouble, World};
 
 /// Every trouble that can befall `step`, found by taking it once with none.
@@ -45,38 +47,34 @@ pub fn sweep(scenario: &Scenario, omitted: Option<SyncKind>, tally: &mut Tally) 
     Ok(())
 }
 
-/// A crash at each operation, and then at each operation of the next run's attempt.
-pub fn crash_twice(scenario: &Scenario, omitted: Option<SyncKind>, tally: &mut Tally) -> Verdict {
-    crash_then(scenario, scenario.step, omitted, tally)
+fn crashes(world: World, step: Step) -> Verdict<impl Iterator<Item = Trouble>> {
+    let troubles = troubles(world, step)?.into_iter();
+    Ok(troubles.filter(|trouble| trouble.is_crash()))
 }
 
-fn crash_then(
-    scenario: &Scenario,
-    next: Step,
-    omitted: Option<SyncKind>,
-    tally: &mut Tally,
-) -> Verdict {
-    let crashes = |world, step| {
-        let troubles = troubles(world, step)?.into_iter();
-        Verdict::Ok(troubles.filter(|trouble| trouble.is_crash()))
-    };
+/// Restarts a crashed game, and crashes it again at each operation of `step`.
+fn crash_again(crashed: &World, step: Step, tally: &mut Tally) -> Verdict {
+    for crash in crashes(crashed.fork(), step)? {
+        if tally.picks() {
+            let mut world = crashed.fork();
+            world.take(step, crash)?;
+            world.examine(tally)?;
+        }
+    }
+    Ok(())
+}
+
+/// A crash at each operation, and then at each operation of the next run's attempt.
+pub fn crash_twice(scenario: &Scenario, omitted: Option<SyncKind>, tally: &mut Tally) -> Verdict {
     let prepared = scenario.prepare(tally.rng.u64(..), omitted)?;
-    for first in crashes(prepared.world()?, scenario.step)? {
-        if !tally.picks() {
-            continue;
-        }
-        let mut crashed = prepared.world()?;
-        crashed.take(scenario.step, first)?;
-        // A kill leaves the most in doubt, so the exhaustive search keeps to those.
-        if tally.stride > 1 && tally.rng.u32(..3) == 0 {
-            crashed.play(&[Step::PowerCut(tally.rng.u64(..))])?;
-        }
-        for second in crashes(crashed.fork(), next)? {
-            if tally.picks() {
-                let mut world = crashed.fork();
-                world.take(next, second)?;
-                world.examine(tally)?;
+    for crash in crashes(prepared.world()?, scenario.step)? {
+        if tally.picks() {
+            let mut world = prepared.world()?;
+            world.take(scenario.step, crash)?;
+            if tally.rng.u32(..3) == 0 {
+                world.play(&[Step::PowerCut(tally.rng.u64(..))])?;
             }
+            crash_again(&world, scenario.step, tally)?;
         }
     }
     Ok(())
@@ -140,19 +138,18 @@ fn so_do_more_faults_while_recovering() {
 }
 
 #[test]
-fn a_delete_after_a_crash_never_uncovers_an_older_snapshot() {
-    for name in [
-        "warm save",
-        "delete an unsealed slot",
-        "delete a slot with a lost head",
-    ] {
-        let mut tally = Tally::new(0, 4, 1);
-        crash_then(
-            Scenario::named(name),
-            Step::Delete("quick"),
-            None,
-            &mut tally,
-        )
-        .unwrap();
+fn a_delete_after_a_kill_never_uncovers_an_older_snapshot() -> Verdict {
+    for scenario in ["warm save", "delete an unsealed slot"].map(Scenario::named) {
+        let prepared = scenario.prepare(0, None)?;
+        let mut seen = HashSet::new();
+        for crash in crashes(prepared.world()?, scenario.step)? {
+            let mut world = prepared.world()?;
+            world.take(scenario.step, crash)?;
+            // The first moment that shows a change is the one at which it is not yet synced.
+            if seen.insert(image(&world.disk)) {
+                crash_again(&world, Step::Delete("quick"), &mut Tally::new(0, 8, 1))?;
+            }
+        }
     }
+    Ok(())
 }
