@@ -16,13 +16,9 @@ pub use memory::{Counts, Fault, MemoryDisk};
 pub use real::RealDisk;
 
 /// The platform's per-user data folder joined with `app_id`, or `None` where there is none.
-#[allow(dead_code)]
+#[cfg(not(target_family = "wasm"))]
 pub(crate) fn save_folder(app_id: &str) -> Option<std::path::PathBuf> {
-    #[cfg(not(target_family = "wasm"))]
-    let data = dirs::data_dir();
-    #[cfg(target_family = "wasm")]
-    let data = None::<std::path::PathBuf>;
-    data.map(|folder| folder.join(app_id))
+    dirs::data_dir().map(|folder| folder.join(app_id))
 }
 
 /// A filesystem, as far as saves need one.
