@@ -25,6 +25,7 @@ mod error;
 pub mod evolve;
 mod hub;
 pub mod limits;
+mod shares;
 mod slot;
 
 pub use codec::Value;

@@ -1,13 +1,11 @@
 //! An entry's stored form: independent LZ4 chunks, each with a CRC-32.
 
-use std::sync::LazyLock;
-use std::thread;
-
 use byteorder::{ByteOrder, LittleEndian};
 use twox_hash::XxHash3_128;
 
 use super::lz4;
 use super::wire::{Fields, Put, damaged};
+use crate::shares::{in_shares, threads_for};
 use crate::{Error, ErrorKind, Result, limits};
 
 const CHUNK_BYTES: usize = 64 << 10;
@@ -16,8 +14,6 @@ const CHUNK_HEAD_BYTES: usize = 8;
 const BEST_RATIO: usize = 255;
 /// Less than this is compressed before a new thread would be of use.
 const LEAST_SHARE_BYTES: usize = 512 << 10;
-/// The rest of the cores are left to the game.
-const MOST_THREADS: usize = 4;
 
 /// What an entry's bytes are, and how much room their chunks take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,11 +63,7 @@ fn checksum(hash: u128, index: usize, payload: &[u8]) -> u32 {
 
 pub(super) fn pack(raw: &[u8]) -> (Content, Vec<u8>) {
     let hash = XxHash3_128::oneshot(raw);
-    let mut stored = Vec::with_capacity(most_stored(raw.len()));
-    match threads_for(raw.len()) {
-        1 => pack_chunks(hash, 0, raw, &mut stored),
-        threads => pack_in_shares(hash, raw, threads, &mut stored),
-    }
+    let mut stored = pack_on(threads_for(raw.len(), LEAST_SHARE_BYTES), hash, raw);
     stored.shrink_to_fit();
     (
         Content {
@@ -83,39 +75,18 @@ pub(super) fn pack(raw: &[u8]) -> (Content, Vec<u8>) {
     )
 }
 
-fn threads_for(len: usize) -> usize {
-    static CORES: LazyLock<usize> =
-        LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
-    match len / LEAST_SHARE_BYTES {
-        0 | 1 => 1,
-        shares => shares.min(*CORES).min(MOST_THREADS),
-    }
-}
-
 /// Gives each thread a run of chunks. They are independent, so the bytes are those of one thread.
-fn pack_in_shares(hash: u128, raw: &[u8], threads: usize, stored: &mut Vec<u8>) {
-    let chunks_each = raw.len().div_ceil(CHUNK_BYTES * threads);
-    let (own, others) = raw.split_at(raw.len().min(chunks_each * CHUNK_BYTES));
-    thread::scope(|scope| {
-        let start = |(share, number)| {
-            let work = move || {
-                let mut part = Vec::with_capacity(most_stored(<[u8]>::len(share)));
-                pack_chunks(hash, number * chunks_each, share, &mut part);
-                part
-            };
-            (thread::Builder::new().spawn_scoped(scope, work), work)
-        };
-        let helpers: Vec<_> = others.chunks(own.len()).zip(1..).map(start).collect();
-        pack_chunks(hash, 0, own, stored);
-        for (helper, work) in helpers {
-            // A save must not fail for want of a thread.
-            let part = helper.ok().and_then(|helper| helper.join().ok());
-            stored.put(&part.unwrap_or_else(work));
-        }
-    });
+fn pack_on(threads: usize, hash: u128, raw: &[u8]) -> Vec<u8> {
+    let share_len = raw.len().div_ceil(CHUNK_BYTES * threads) * CHUNK_BYTES;
+    let pack = |start, share: &[u8]| pack_chunks(hash, start / CHUNK_BYTES, share);
+    let mut parts = in_shares(raw, share_len, pack).into_iter();
+    let mut stored = parts.next().unwrap_or_default();
+    parts.for_each(|part| stored.put(&part));
+    stored
 }
 
-fn pack_chunks(hash: u128, first_index: usize, raw: &[u8], stored: &mut Vec<u8>) {
+fn pack_chunks(hash: u128, first_index: usize, raw: &[u8]) -> Vec<u8> {
+    let mut stored = Vec::with_capacity(most_stored(raw.len()));
     for (chunk, index) in raw.chunks(CHUNK_BYTES).zip(first_index..) {
         let start = stored.len() + CHUNK_HEAD_BYTES;
         // A payload as long as its chunk means "not compressed", so LZ4 must save a byte at least.
@@ -131,6 +102,7 @@ fn pack_chunks(hash: u128, first_index: usize, raw: &[u8], stored: &mut Vec<u8>)
         let head = [payload.len() as u32, checksum(hash, index, payload)];
         LittleEndian::write_u32_into(&head, &mut stored[start - CHUNK_HEAD_BYTES..start]);
     }
+    stored
 }
 
 /// Calls `visit` with each chunk's payload and the length that it stands for.
@@ -196,16 +168,14 @@ mod tests {
     use super::*;
 
     #[test]
-    #[cfg(not(target_family = "wasm"))]
     fn the_number_of_threads_changes_no_byte() {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut raw = vec![0; 5 * CHUNK_BYTES + 7];
         rng.fill(&mut raw[CHUNK_BYTES / 2..CHUNK_BYTES * 3]);
         let (content, alone) = pack(&raw);
         assert_eq!(unpack(&content, &alone).unwrap(), raw);
-        for threads in 2..=MOST_THREADS {
-            let mut shared = Vec::new();
-            pack_in_shares(content.hash, &raw, threads, &mut shared);
+        for threads in 2..=4 {
+            let shared = pack_on(threads, content.hash, &raw);
             assert!(shared == alone, "{threads} threads");
         }
     }

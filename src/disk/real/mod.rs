@@ -10,6 +10,10 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use super::{Access, Disk, File, Metadata, own_file};
+use crate::shares::{in_shares, threads_for};
+
+/// Fewer files than this are looked at before a new thread would be of use.
+const LEAST_SHARE_NAMES: usize = 256;
 
 /// The operating system's filesystem.
 ///
@@ -28,14 +32,13 @@ impl Disk for RealDisk {
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<(OsString, Metadata)>> {
-        let mut names = Vec::new();
-        for entry in os::retry(|| fs::read_dir(path))? {
-            let entry = entry?;
-            match os::retry(|| entry_metadata(&entry)) {
-                Ok(found) => names.push((entry.file_name(), describe(&found))),
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                Err(error) => return Err(error),
-            }
+        let entries = os::retry(|| fs::read_dir(path))?.collect::<io::Result<Vec<_>>>()?;
+        let share_len = entries
+            .len()
+            .div_ceil(threads_for(entries.len(), LEAST_SHARE_NAMES));
+        let mut names = Vec::with_capacity(entries.len());
+        for share in in_shares(&entries, share_len, |_, share| describe_all(share)) {
+            names.extend(share?);
         }
         Ok(names)
     }
@@ -130,6 +133,18 @@ fn open_regular(path: &Path, options: &fs::OpenOptions) -> io::Result<fs::File> 
             "not a regular file",
         )),
     }
+}
+
+fn describe_all(entries: &[fs::DirEntry]) -> io::Result<Vec<(OsString, Metadata)>> {
+    let mut names = Vec::with_capacity(entries.len());
+    for entry in entries {
+        match os::retry(|| entry_metadata(entry)) {
+            Ok(found) => names.push((entry.file_name(), describe(&found))),
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(names)
 }
 
 fn entry_metadata(entry: &fs::DirEntry) -> io::Result<fs::Metadata> {

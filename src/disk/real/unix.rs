@@ -48,11 +48,17 @@ pub fn stamps(found: &Metadata) -> [u64; 5] {
 
 #[cfg(not(target_vendor = "apple"))]
 pub fn sync_files(files: &[&File]) -> io::Result<()> {
+    use crate::shares::{MOST_THREADS, in_shares};
+    const LEAST_SHARE_FILES: usize = 4;
+
     #[cfg(target_os = "linux")]
     if files.len() > 1 {
         files.iter().copied().for_each(start_writeback);
     }
-    files.iter().try_for_each(|file| file.sync_data())
+    // Syncs that wait at the same time share the drive's flushes.
+    let share_len = files.len().div_ceil(MOST_THREADS).max(LEAST_SHARE_FILES);
+    let sync = |_, share: &[&File]| share.iter().try_for_each(|file| file.sync_data());
+    in_shares(files, share_len, sync).into_iter().collect()
 }
 
 /// Lets the drive work on every file while the first is waited for. It is only a hint: the sync
