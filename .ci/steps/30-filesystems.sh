@@ -29,7 +29,6 @@ build() {
 }
 chmod 755 "$work"
 build filesystems test --test filesystems --no-run
-build hubsave build -p hubsave-cli
 
 new_image() {
     rm -f "$image"
@@ -106,6 +105,7 @@ read_only_checks() {
 }
 
 read_only() {
+    build hubsave build -p hubsave-cli
     mount -t tmpfs -o size=6m,mode=755 tmpfs "$disk"
     (umask 022 && "$work/filesystems" prepare "$disk/saves")
     read_only_checks setpriv --reuid=nobody --regid=nogroup --clear-groups

@@ -16,7 +16,8 @@ fn level_at(step: u64) -> String {
 /// Does not compress, and runs from a fraction of a page to several chunks.
 fn level_bytes(step: u64) -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(step);
-    let mut bytes = vec![0; random.usize(100..150_000)];
+    let most = if step % 16 == 9 { 150_000 } else { 10_000 };
+    let mut bytes = vec![0; random.usize(100..most)];
     random.fill(&mut bytes);
     bytes
 }

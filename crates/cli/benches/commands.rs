@@ -73,11 +73,19 @@ fn run(dir: &Path, arguments: &str) -> [f64; 3] {
 }
 
 fn main() {
+    if let [_, job, root, levels] = &std::env::args().collect::<Vec<_>>()[..]
+        && job == "make-saves"
+    {
+        return make_saves(Path::new(root), levels.parse().unwrap()).unwrap();
+    }
     println!("levels  command                      wall ms    CPU ms  peak MiB");
     for levels in [32, 320] {
         let temp = tempfile::tempdir().unwrap();
         let dir = temp.path();
-        make_saves(dir, levels).unwrap();
+        // Elsewhere, because a child's peak memory starts at its parent's.
+        let mut maker = Command::new(std::env::current_exe().unwrap());
+        maker.arg("make-saves").arg(dir).arg(levels.to_string());
+        assert!(maker.status().unwrap().success());
         let time = |label: &str, arguments: &str, leftover: &str| {
             let runs: [_; RUNS] = std::array::from_fn(|_| {
                 let _ = fs::remove_dir_all(dir.join(leftover));
