@@ -28,9 +28,7 @@ struct Problem {
 }
 
 impl Checked {
-    fn new(store: &Store, slot: Slot, profile: Option<&str>) -> Self {
-        let name = argument_for(&slot);
-        let verified = watch(store, "Verifying", move |store| store.verify(slot));
+    fn new(slot: &Slot, profile: Option<&str>, verified: Result<Vec<Error>>) -> Self {
         let loads = verified.is_ok();
         let errors = verified.unwrap_or_else(|error| vec![error]);
         let problem = |error: &Error| Problem {
@@ -38,7 +36,7 @@ impl Checked {
             message: error.to_string(),
         };
         Self {
-            slot: name,
+            slot: argument_for(slot),
             profile: profile.map(Into::into),
             ok: errors.is_empty(),
             loads,
@@ -69,7 +67,8 @@ pub fn verify(saves: &Saves, out: &Output, argument: Option<&OsStr>) -> Result<V
         Some(argument) => {
             let store = saves.read()?;
             let slot = source(&store, argument);
-            vec![Checked::new(&store, slot, saves.profile.as_deref())]
+            let verified = verify_one(&store, &slot);
+            vec![Checked::new(&slot, saves.profile.as_deref(), verified)]
         }
         None => verify_all(saves)?,
     };
@@ -81,6 +80,11 @@ pub fn verify(saves: &Saves, out: &Output, argument: Option<&OsStr>) -> Result<V
         true => Verdict::Done,
         false => Verdict::Problem,
     })
+}
+
+fn verify_one(store: &Store, slot: &Slot) -> Result<Vec<Error>> {
+    let slot = slot.clone();
+    watch(store, "Verifying", move |store| store.verify(slot))
 }
 
 /// Leaves out the backups: a recovery keeps its damaged original there.
@@ -102,7 +106,14 @@ fn verify_all(saves: &Saves) -> Result<Vec<Checked>> {
     let mut checked = Vec::new();
     for (profile, store) in &stores {
         for info in live_saves(store)? {
-            checked.push(Checked::new(store, info.slot().clone(), profile.as_deref()));
+            let verified = verify_one(store, info.slot());
+            // A running game may have deleted the slot since the listing.
+            if !verified
+                .as_ref()
+                .is_err_and(|error| error.kind() == ErrorKind::NotFound)
+            {
+                checked.push(Checked::new(info.slot(), profile.as_deref(), verified));
+            }
         }
     }
     Ok(checked)
