@@ -28,24 +28,28 @@ use crate::{Error, Result};
 pub struct FieldReader<'a> {
     reader: Reader<'a, 'a>,
     top: Frame<'a>,
-    outer: Vec<Frame<'a>>,
+    /// How many of its values have been read. It is kept apart from `top`, since copying a struct
+    /// stalls on a field that has just changed.
+    read: usize,
+    outer: Vec<(Frame<'a>, usize)>,
     /// The records, among `outer` and `top`, that are being read out of order.
     scattered: Vec<Scattered<'a>>,
     root_is_implied: bool,
     drops: Drops,
 }
 
-/// An open container. Its `usize` fields are how many values have been read, and how many it has.
+/// An open container. A `usize` is how many values it has.
 #[derive(Clone, Copy)]
+#[repr(usize)]
 enum Frame<'a> {
-    Record(usize, &'a [Name<'a>]),
+    Record(&'a [Name<'a>]),
     /// Holds the name of the field that was read last.
     Scattered(&'a str),
-    List(usize, usize),
-    Packed(usize, Kind, &'a [u8]),
-    Map(usize, usize),
+    List(usize),
+    Packed(Kind, &'a [u8]),
+    Map(usize),
     /// JSON turns a map with string keys into a record.
-    RecordAsMap(usize, &'a [Name<'a>]),
+    RecordAsMap(&'a [Name<'a>]),
     /// The root, or an `Option`.
     One(Option<Token<'a, 'a>>),
 }
@@ -80,6 +84,7 @@ impl FieldReader<'_> {
         let mut fields = FieldReader {
             top: Frame::One(Some(reader.token()?)),
             reader,
+            read: 0,
             outer: Vec::new(),
             scattered: Vec::new(),
             root_is_implied: false,
@@ -141,11 +146,11 @@ impl<'a> FieldReader<'a> {
 
     /// Reads the next items of the open list, in one copy if they are packed as `N`.
     pub fn numbers<N: Numeric>(&mut self, numbers: &mut [N]) -> Result<()> {
-        let are_stored = numbers.len() <= self.top.unread();
+        let are_stored = numbers.len() <= self.unread();
         match &mut self.top {
-            Frame::Packed(read, kind, bytes) if *kind == N::KIND && are_stored => {
-                let stored = bytes[*read * size_of::<N>()..].chunks_exact(size_of::<N>());
-                *read += numbers.len();
+            Frame::Packed(kind, bytes) if *kind == N::KIND && are_stored => {
+                let stored = bytes[self.read * size_of::<N>()..].chunks_exact(size_of::<N>());
+                self.read += numbers.len();
                 for (number, bytes) in numbers.iter_mut().zip(stored) {
                     *number = N::read(bytes);
                 }
@@ -175,7 +180,7 @@ impl<'a> FieldReader<'a> {
     #[inline(always)]
     pub fn begin_record(&mut self, label: Label) -> Result<()> {
         match self.foreseen(label, Reader::short_record) {
-            Some(shape) => self.push(Frame::Record(0, &shape.names)),
+            Some(shape) => self.push(Frame::Record(&shape.names)),
             None => self.begin_record_unforeseen(label),
         }
     }
@@ -183,7 +188,7 @@ impl<'a> FieldReader<'a> {
     #[cold]
     fn begin_record_unforeseen(&mut self, label: Label) -> Result<()> {
         match self.required(label)? {
-            Token::Record(shape) => self.push(Frame::Record(0, &shape.names)),
+            Token::Record(shape) => self.push(Frame::Record(&shape.names)),
             // This is how serde writes a struct that uses `flatten`.
             Token::Map(count) => {
                 self.push(Frame::Scattered(""))?;
@@ -209,8 +214,8 @@ impl<'a> FieldReader<'a> {
     /// Opens a map, and returns how many keys, each with its value, come before [`end`](Self::end).
     pub fn begin_map(&mut self, label: Label) -> Result<usize> {
         let (frame, count) = match self.required(label)? {
-            Token::Map(count) => (Frame::Map(0, count * 2), count),
-            Token::Record(shape) => (Frame::RecordAsMap(0, &shape.names), shape.names.len()),
+            Token::Map(count) => (Frame::Map(count * 2), count),
+            Token::Record(shape) => (Frame::RecordAsMap(&shape.names), shape.names.len()),
             other => return Err(self.mismatch(other, "a map")),
         };
         self.push(frame).map(|()| count)
@@ -239,7 +244,7 @@ impl<'a> FieldReader<'a> {
     pub fn has(&mut self, name: &[u8]) -> Result<bool> {
         self.imply_root()?;
         match (self.top, self.scattered.last()) {
-            (Frame::Record(_, names), _) => {
+            (Frame::Record(names), _) => {
                 Ok(names.iter().any(|field| same(field.text.as_bytes(), name)))
             }
             (Frame::Scattered(_), Some(record)) => Ok(record.find(name).is_some()),
@@ -259,7 +264,7 @@ impl<'a> FieldReader<'a> {
     /// Gives an error the path of the value that was read last.
     #[cold]
     pub fn locate(&self, error: Error) -> Error {
-        self.locate_open(Frame::step(error, &self.top))
+        self.locate_open(Frame::step(error, &(self.top, self.read)))
     }
 
     /// Gives an error the path of what was opened last.
@@ -275,16 +280,13 @@ impl<'a> FieldReader<'a> {
         label: Label,
         take: impl FnOnce(&mut Reader<'a, 'a>) -> Option<T>,
     ) -> Option<T> {
-        let read = match (&mut self.top, label) {
-            (Frame::Record(read, names), Some(name))
-                if same(names.get(*read)?.text.as_bytes(), name) =>
-            {
-                read
-            }
-            (Frame::List(read, count), None) if *read < *count => read,
-            _ => return None,
+        let is_next = match (&self.top, label) {
+            (Frame::Record(names), Some(name)) => same(names.get(self.read)?.text.as_bytes(), name),
+            (Frame::List(count), None) => self.read < *count,
+            _ => false,
         };
-        take(&mut self.reader).inspect(|_| *read += 1)
+        let value = is_next.then(|| take(&mut self.reader))?;
+        value.inspect(|_| self.read += 1)
     }
 
     fn token(&mut self) -> Result<Token<'a, 'a>> {
@@ -308,7 +310,7 @@ impl<'a> FieldReader<'a> {
             self.seek(name)?;
             return self.token();
         }
-        let unread = self.top.unread();
+        let (unread, read) = (self.unread(), &mut self.read);
         match &mut self.top {
             Frame::Record(..) | Frame::Scattered(_) => {
                 return Err(self.locate_open(unexpected_label(None)));
@@ -319,16 +321,16 @@ impl<'a> FieldReader<'a> {
                 }
             }
             _ if unread == 0 => {}
-            Frame::Packed(read, kind, bytes) => {
+            Frame::Packed(kind, bytes) => {
                 *read += 1;
                 let start = (*read - 1) * kind.width();
                 return Ok(Token::Number(*kind, &bytes[start..start + kind.width()]));
             }
-            Frame::RecordAsMap(read, names) if read.is_multiple_of(2) => {
+            Frame::RecordAsMap(names) if read.is_multiple_of(2) => {
                 *read += 1;
                 return Ok(Token::Name(names[*read / 2]));
             }
-            Frame::List(read, _) | Frame::Map(read, _) | Frame::RecordAsMap(read, _) => {
+            Frame::List(_) | Frame::Map(_) | Frame::RecordAsMap(_) => {
                 *read += 1;
                 return self.token();
             }
@@ -342,7 +344,7 @@ impl<'a> FieldReader<'a> {
         if self.foreseen(Some(name), |_| Some(())).is_some() {
             return Ok(());
         }
-        if let Frame::Record(read, names) = self.top {
+        if let (Frame::Record(names), read) = (self.top, self.read) {
             let fields = names
                 .iter()
                 .enumerate()
@@ -387,12 +389,12 @@ impl<'a> FieldReader<'a> {
 
     fn open_list(&mut self, token: Token<'a, 'a>) -> Result<usize> {
         let frame = match token {
-            Token::List(count) => Frame::List(0, count),
-            Token::Packed(kind, bytes) => Frame::Packed(0, kind, bytes),
-            Token::Bytes(bytes) => Frame::Packed(0, Kind::U8, bytes),
+            Token::List(count) => Frame::List(count),
+            Token::Packed(kind, bytes) => Frame::Packed(kind, bytes),
+            Token::Bytes(bytes) => Frame::Packed(Kind::U8, bytes),
             other => return Err(self.mismatch(other, "a list")),
         };
-        self.push(frame).map(|()| frame.unread())
+        self.push(frame).map(|()| self.unread())
     }
 
     #[inline]
@@ -435,36 +437,36 @@ impl<'a> FieldReader<'a> {
     #[inline(always)]
     fn push(&mut self, frame: Frame<'a>) -> Result<()> {
         self.reader.depth.enter()?;
-        self.outer.push(self.top);
-        self.top = frame;
+        self.outer.push((self.top, self.read));
+        (self.top, self.read) = (frame, 0);
         Ok(())
     }
 
     #[inline(always)]
     fn pop(&mut self) -> Result<()> {
-        if !matches!(self.top, Frame::Record(read, names) if read == names.len()) {
+        if !matches!(self.top, Frame::Record(names) if self.read == names.len()) {
             self.check_unread()
                 .map_err(|error| self.locate_open(error))?;
         }
         self.reader.depth.leave();
         if let Some(outer) = self.outer.pop() {
-            self.top = outer;
+            (self.top, self.read) = outer;
         }
         Ok(())
     }
 
     fn check_unread(&mut self) -> Result<()> {
         let left = match self.top {
-            Frame::Record(read, names) => {
-                (read..names.len()).try_for_each(|_| self.reader.skip())?;
-                names.get(read).map(|name| name.text)
+            Frame::Record(names) => {
+                (self.read..names.len()).try_for_each(|_| self.reader.skip())?;
+                names.get(self.read).map(|name| name.text)
             }
             Frame::Scattered(_) => self.scattered.pop().and_then(|record| {
                 self.reader = record.end;
                 let mut fields = record.fields.into_iter();
                 fields.find_map(|(name, place)| place.and(Some(name)))
             }),
-            items if items.unread() > 0 => return Err(dropped_items(items.unread())),
+            _ if self.unread() > 0 => return Err(dropped_items(self.unread())),
             _ => None,
         };
         match left {
@@ -487,28 +489,28 @@ impl<'a> FieldReader<'a> {
         }
         self.reader.finish()
     }
+
+    /// How many items are left. Fields are not counted.
+    fn unread(&self) -> usize {
+        match self.top {
+            Frame::List(count) | Frame::Map(count) => count - self.read,
+            Frame::Packed(kind, bytes) => bytes.len() / kind.width() - self.read,
+            Frame::RecordAsMap(names) => names.len() * 2 - self.read,
+            Frame::One(token) => token.is_some().into(),
+            Frame::Record(..) | Frame::Scattered(_) => 0,
+        }
+    }
 }
 
 impl Frame<'_> {
-    /// How many items are left. Fields are not counted.
-    fn unread(&self) -> usize {
-        match *self {
-            Self::List(read, count) | Self::Map(read, count) => count - read,
-            Self::Packed(read, kind, bytes) => bytes.len() / kind.width() - read,
-            Self::RecordAsMap(read, names) => names.len() * 2 - read,
-            Self::One(token) => token.is_some().into(),
-            Self::Record(..) | Self::Scattered(_) => 0,
-        }
-    }
-
     /// Puts the value that was read last in front of an error's path.
-    fn step(error: Error, frame: &Self) -> Error {
-        match *frame {
-            Self::Record(read @ 1.., names) => error.in_field(names[read - 1].text),
-            Self::RecordAsMap(read @ 1.., names) => error.in_field(names[(read - 1) / 2].text),
-            Self::Scattered(name) if !name.is_empty() => error.in_field(name),
-            Self::List(read @ 1.., _) | Self::Packed(read @ 1.., ..) => error.at_index(read - 1),
-            Self::Map(read @ 1.., _) => error.at_index(format_args!("entry {}", (read - 1) / 2)),
+    fn step(error: Error, &(frame, read): &(Self, usize)) -> Error {
+        match (frame, read.checked_sub(1)) {
+            (Self::Record(names), Some(last)) => error.in_field(names[last].text),
+            (Self::RecordAsMap(names), Some(last)) => error.in_field(names[last / 2].text),
+            (Self::Scattered(name), _) if !name.is_empty() => error.in_field(name),
+            (Self::List(_) | Self::Packed(..), Some(last)) => error.at_index(last),
+            (Self::Map(_), Some(last)) => error.at_index(format_args!("entry {}", last / 2)),
             _ => error,
         }
     }

@@ -1,5 +1,7 @@
 //! Writes a value call by call, for a binding whose types serde cannot see.
 
+use std::hint::cold_path;
+
 use serde::Serializer;
 use serde::ser::SerializeSeq;
 
@@ -27,29 +29,39 @@ use crate::{Error, Result};
 pub struct FieldWriter {
     encoder: Encoder,
     top: Frame,
-    outer: Vec<Frame>,
+    /// In a record, which of the guesses is next. Otherwise, how many items have been written.
+    ///
+    /// It is kept apart from `top`, since copying a struct stalls on a field that has just changed.
+    at: usize,
+    outer: Vec<(Frame, usize)>,
     root_is_implied: bool,
-    /// For each sequence of keys, the name that last followed it, and the one that last came first
-    /// inside its last field. Names are compared by text, since the caller may reuse a buffer.
-    guesses: Vec<Option<(Box<[u8]>, Keys)>>,
+    /// Two for each sequence of keys: the name that last followed it, and the one that last came
+    /// first inside its last field. Names are compared by text, as the caller may reuse a buffer.
+    guesses: Vec<Option<Guess>>,
     /// Where each index that is filled in at the end stands, in rising order.
     blanks: Vec<usize>,
 }
 
-#[derive(Clone, Copy)]
-struct Frame {
-    form: Form,
-    /// Which of the guesses the next name is tried against.
-    guess: usize,
+#[derive(Clone)]
+struct Guess {
+    name: Box<[u8]>,
+    /// The guess to try after this one.
+    next: usize,
+    /// Whether that is two on, as it mostly is. Then the next field need not wait to learn it.
+    is_in_line: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Form {
-    Record(OpenRecord),
+#[repr(usize)]
+enum Frame {
+    Record {
+        start: usize,
+    },
     Items {
         holder: Holder,
-        written: usize,
         wanted: usize,
+        /// The guess for the first field of an item.
+        guess: usize,
     },
 }
 
@@ -62,6 +74,15 @@ enum Holder {
     List { head_start: usize, head_end: usize },
 }
 
+/// The keys so far of a record that has come to this guess.
+#[inline(always)]
+fn keys_at(guess: usize) -> Keys {
+    match guess % 2 {
+        0 => Keys::from_index(guess / 2),
+        _ => Keys::NONE,
+    }
+}
+
 impl Default for FieldWriter {
     fn default() -> Self {
         Self::new()
@@ -71,10 +92,14 @@ impl Default for FieldWriter {
 impl FieldWriter {
     /// Starts an empty value.
     pub fn new() -> Self {
-        let form = Form::items(Holder::Root, 1);
         Self {
             encoder: Encoder::new(),
-            top: Frame { form, guess: 0 },
+            top: Frame::Items {
+                holder: Holder::Root,
+                wanted: 1,
+                guess: 1,
+            },
+            at: 0,
             outer: Vec::new(),
             root_is_implied: false,
             guesses: Vec::new(),
@@ -85,9 +110,20 @@ impl FieldWriter {
     /// Writes a number.
     #[inline(always)]
     pub fn number<N: Numeric>(&mut self, label: Label, number: N) -> Result<()> {
-        self.next(label)?;
-        self.encoder.number(number);
-        Ok(())
+        // With room to spare, the usual path makes no call, and so saves no registers.
+        if self.encoder.out.capacity() - self.encoder.out.len() > size_of::<N>()
+            && self.foreseen(label)
+        {
+            self.encoder.number(number);
+            return Ok(());
+        }
+        self.number_unforeseen(label, number)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn number_unforeseen<N: Numeric>(&mut self, label: Label, number: N) -> Result<()> {
+        self.next(label).map(|()| self.encoder.number(number))
     }
 
     /// Writes a `bool`.
@@ -116,15 +152,16 @@ impl FieldWriter {
     /// Writes numbers as the next items of the open list, in one copy if they are all of it.
     pub fn numbers<N: Numeric>(&mut self, numbers: &[N]) -> Result<()> {
         let count = numbers.len();
-        match self.top.form {
-            Form::Items {
-                holder: Holder::List { head_start, .. },
-                written: 0,
-                wanted: wanted @ 1..,
-            } if wanted == count => self.encoder.out[head_start] = N::KIND as u8 + tag::PACKED,
+        let Frame::Items { holder, wanted, .. } = &mut self.top else {
+            return Err(self.locate_open(unexpected_label(None)));
+        };
+        match *holder {
+            Holder::List { head_start, .. } if self.at == 0 && *wanted == count && count > 0 => {
+                self.encoder.out[head_start] = N::KIND as u8 + tag::PACKED;
+            }
             _ => return numbers.iter().try_for_each(|&item| self.number(None, item)),
         }
-        self.top.form = Form::items(Holder::Packed, 0);
+        (*holder, self.at) = (Holder::Packed, count);
         check_size(size_of_val(numbers)).map_err(|error| self.locate(error))?;
         let start = self.encoder.out.len();
         self.encoder.out.resize(start + size_of_val(numbers), 0);
@@ -161,8 +198,8 @@ impl FieldWriter {
     #[inline(always)]
     pub fn begin_record(&mut self, label: Label) -> Result<()> {
         self.next(label)?;
-        let record = self.encoder.begin_record()?;
-        self.push(Form::Record(record));
+        let (start, guess) = (self.encoder.begin_record()?.start, self.inner_guess());
+        self.push(Frame::Record { start }, guess);
         Ok(())
     }
 
@@ -174,14 +211,14 @@ impl FieldWriter {
             head_start,
             head_end,
         };
-        self.push(Form::items(holder, count));
+        self.push_items(holder, count);
         Ok(())
     }
 
     /// Opens a map. `count` keys follow, each with its value, and then [`end`](Self::end).
     pub fn begin_map(&mut self, label: Label, count: usize) -> Result<()> {
         self.begin_counted(label, tag::MAP, count)?;
-        self.push(Form::items(Holder::Map, count * 2));
+        self.push_items(Holder::Map, count * 2);
         Ok(())
     }
 
@@ -191,7 +228,7 @@ impl FieldWriter {
         self.encoder.depth.enter()?;
         let tag = if is_some { tag::SOME } else { tag::NULL };
         self.encoder.out.push(tag);
-        self.push(Form::items(Holder::Optional, is_some.into()));
+        self.push_items(Holder::Optional, is_some.into());
         Ok(())
     }
 
@@ -219,7 +256,7 @@ impl FieldWriter {
     /// Gives an error the path of the value that was written last.
     #[cold]
     pub fn locate(&self, error: Error) -> Error {
-        self.locate_open(self.step(error, &self.top))
+        self.locate_open(self.step(error, &(self.top, self.at)))
     }
 
     #[cold]
@@ -228,18 +265,14 @@ impl FieldWriter {
         frames.fold(error, |error, frame| self.step(error, frame))
     }
 
-    fn step(&self, error: Error, frame: &Frame) -> Error {
-        match frame.form {
-            Form::Record(open) if open.keys != Keys::NONE => {
-                self.encoder.shapes.locate(open.keys, error)
+    fn step(&self, error: Error, &(frame, at): &(Frame, usize)) -> Error {
+        match frame {
+            Frame::Record { .. } if keys_at(at) != Keys::NONE => {
+                self.encoder.shapes.locate(keys_at(at), error)
             }
-            Form::Items {
-                holder,
-                written: written @ 1..,
-                ..
-            } => match holder {
-                Holder::List { .. } => error.at_index(written - 1),
-                Holder::Map => error.at_index(format_args!("entry {}", (written - 1) / 2)),
+            Frame::Items { holder, .. } if at > 0 => match holder {
+                Holder::List { .. } => error.at_index(at - 1),
+                Holder::Map => error.at_index(format_args!("entry {}", (at - 1) / 2)),
                 Holder::Root | Holder::Optional | Holder::Packed => error,
             },
             _ => error,
@@ -249,51 +282,60 @@ impl FieldWriter {
     /// Makes way for one more value.
     #[inline(always)]
     fn next(&mut self, label: Label) -> Result<()> {
-        match (&mut self.top.form, label) {
-            (Form::Record(open), Some(name)) => {
-                if let Some(Some((guess, keys))) = self.guesses.get(self.top.guess)
-                    && same(guess, name)
-                {
-                    (open.keys, self.top.guess) = (*keys, keys.index() * 2);
-                    return Ok(());
-                }
-            }
-            (
-                Form::Items {
-                    written, wanted, ..
-                },
-                None,
-            ) if *written < *wanted => {
-                *written += 1;
-                return Ok(());
-            }
-            _ => {}
+        match self.foreseen(label) {
+            true => Ok(()),
+            false => self.next_unforeseen(label),
         }
-        self.next_unforeseen(label)
+    }
+
+    /// The fast path: the name is the one guessed, or an item is due.
+    #[inline(always)]
+    fn foreseen(&mut self, label: Label) -> bool {
+        match (&self.top, label) {
+            (Frame::Record { .. }, Some(name)) => match self.guesses.get(self.at) {
+                Some(Some(guess)) if same(&guess.name, name) => match guess.is_in_line {
+                    true => self.at += 2,
+                    false => {
+                        cold_path();
+                        self.at = guess.next;
+                    }
+                },
+                _ => return false,
+            },
+            (Frame::Items { wanted, .. }, None) if self.at < *wanted => self.at += 1,
+            _ => return false,
+        }
+        true
     }
 
     #[cold]
     fn next_unforeseen(&mut self, label: Label) -> Result<()> {
         self.imply_root()?;
-        let keys = match (self.top.form, label) {
-            (Form::Record(open), Some(name)) => match str::from_utf8(name) {
-                Ok(_) => Ok(self.encoder.shapes.then(open.keys, name)),
+        let name = match (self.top, label) {
+            (Frame::Record { .. }, Some(name)) => match str::from_utf8(name) {
+                Ok(_) => Ok(name),
                 Err(_) => Err(misuse("a field's name is not UTF-8")),
             },
-            (Form::Items { .. }, None) => Err(misuse("there are more items than were announced")),
+            (Frame::Items { .. }, None) => Err(misuse("there are more items than were announced")),
             _ => Err(unexpected_label(label)),
         };
-        let keys = keys.map_err(|error| self.locate_open(error))?;
-        if self.guesses.len() <= self.top.guess {
-            self.guesses.resize(self.top.guess + 1, None);
+        let name = name.map_err(|error| self.locate_open(error))?;
+        let next = self.encoder.shapes.then(keys_at(self.at), name).index() * 2;
+        if self.guesses.len() <= self.at {
+            self.guesses.resize(self.at + 1, None);
         }
-        self.guesses[self.top.guess] = label.map(|name| (name.into(), keys));
-        self.next(label)
+        self.guesses[self.at] = Some(Guess {
+            name: name.into(),
+            next,
+            is_in_line: next == self.at + 2,
+        });
+        self.at = next;
+        Ok(())
     }
 
     /// Opens a record for the fields to go in, if nothing has been written.
     fn imply_root(&mut self) -> Result<()> {
-        if self.outer.is_empty() && matches!(self.top.form, Form::Items { written: 0, .. }) {
+        if self.outer.is_empty() && self.at == 0 {
             self.root_is_implied = true;
             self.begin_record(None)?;
         }
@@ -310,26 +352,45 @@ impl FieldWriter {
         Ok(start)
     }
 
+    /// The guess for the first field inside the value that comes now.
     #[inline(always)]
-    fn push(&mut self, form: Form) {
-        self.outer.push(self.top);
-        let guess = self.top.guess | 1;
-        self.top = Frame { form, guess };
+    fn inner_guess(&self) -> usize {
+        match self.top {
+            Frame::Record { .. } => self.at + 1,
+            Frame::Items { guess, .. } => guess,
+        }
+    }
+
+    fn push_items(&mut self, holder: Holder, wanted: usize) {
+        let guess = self.inner_guess();
+        self.push(
+            Frame::Items {
+                holder,
+                wanted,
+                guess,
+            },
+            0,
+        );
+    }
+
+    #[inline(always)]
+    fn push(&mut self, frame: Frame, at: usize) {
+        self.outer.push((self.top, self.at));
+        (self.top, self.at) = (frame, at);
     }
 
     #[inline(always)]
     fn pop(&mut self) -> Result<()> {
-        let closed = match self.top.form {
-            Form::Record(open) => self.close_record(open),
-            Form::Items {
-                holder,
-                written,
-                wanted,
-            } => self.close_items(holder, written, wanted),
+        let closed = match self.top {
+            Frame::Record { start } => {
+                let keys = keys_at(self.at);
+                self.close_record(OpenRecord { start, keys })
+            }
+            Frame::Items { holder, wanted, .. } => self.close_items(holder, self.at, wanted),
         };
         closed.map_err(|error| self.locate_open(error))?;
         if let Some(outer) = self.outer.pop() {
-            self.top = outer;
+            (self.top, self.at) = outer;
         }
         Ok(())
     }
@@ -363,15 +424,5 @@ impl FieldWriter {
             return Ok(());
         };
         ListWriter::written(&mut self.encoder, head_start..head_end, written).end()
-    }
-}
-
-impl Form {
-    fn items(holder: Holder, wanted: usize) -> Self {
-        Self::Items {
-            holder,
-            written: 0,
-            wanted,
-        }
     }
 }

@@ -24,6 +24,11 @@ impl Keys {
     pub fn index(self) -> usize {
         self.0
     }
+
+    #[inline]
+    pub fn from_index(index: usize) -> Self {
+        Self(index)
+    }
 }
 
 /// Where a static string is, which identifies it for the whole run.
