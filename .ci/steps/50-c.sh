@@ -36,7 +36,7 @@ ldd installed/composer | grep "$work/prefix/lib/libhubsave.so"
 export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig
 cc hub.c $(pkg-config --cflags --libs hubsave) -o shared
 LD_LIBRARY_PATH=$work/prefix/lib ./shared play shared-saves >/dev/null
-cc hub.c -static $(pkg-config --static --cflags --libs hubsave) -o static
+cc hub.c $(pkg-config --static --cflags --libs hubsave | sed 's/-lhubsave/-l:libhubsave.a/') -o static
 ./static play static-saves >/dev/null
 
 echo "-- saves cross between PowerPC and this machine"

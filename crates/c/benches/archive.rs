@@ -71,10 +71,9 @@ fn time_serde(bytes: &[u8]) -> Vec<f64> {
     times.map(|time| time.as_secs_f64()).into()
 }
 
-fn median_micros(runs: &[Vec<f64>], column: usize) -> f64 {
-    let mut times: Vec<f64> = runs.iter().map(|run| run[column]).collect();
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2] * 1e6
+fn best_micros(runs: &[Vec<f64>], column: usize) -> f64 {
+    let times = runs.iter().map(|run| run[column]);
+    times.fold(f64::INFINITY, f64::min) * 1e6
 }
 
 fn main() {
@@ -94,7 +93,7 @@ fn main() {
             c.extend(printed.lines().map(times));
         }
         for (column, way) in ["save", "load"].iter().enumerate() {
-            let (serde, c) = (median_micros(&serde, column), median_micros(&c, column));
+            let (serde, c) = (best_micros(&serde, column), best_micros(&c, column));
             let ratio = c / serde;
             println!("{way} {count} entities: serde {serde:.0} µs, C {c:.0} µs, {ratio:.2} times");
         }

@@ -102,7 +102,8 @@ void expect(bool holds, const char *what) {
 class Engine {
 public:
     // `clock` is the machine's milliseconds, which differ from run to run.
-    Engine(const hubsave::Store &store, uint32_t clock) : store_(store), clock_(clock), epoch_(clock) {
+    Engine(const hubsave::Store &store, uint32_t clock)
+        : store_(store), clock_(clock), epoch_(clock) {
         check(store.new_game(game_));
     }
 
@@ -173,7 +174,8 @@ private:
             script.delay = script.delay > elapsed ? script.delay - elapsed : run_script(script.id);
         }
         for (QueuedScript &script : state_.queued_scripts) {
-            if (script.count == 0 || state_.current_time < script.base_time + script.duration) continue;
+            if (script.count == 0 || state_.current_time < script.base_time + script.duration)
+                continue;
             script.base_time += script.duration;
             script.count--;
             run_script(script.script_id);

@@ -169,7 +169,8 @@ static void show_menu(const hubsave_listing *menu) {
         check(hubsave_saved_fields(&line->saved, sync_menu_health, &health));
         // An engine would draw the title in its own font. A terminal gets only plain characters.
         printf("menu: ");
-        for (const char *c = line->saved.title.data; *c; c++) putchar(*c < 32 || *c > 126 ? '?' : *c);
+        for (const char *c = line->saved.title.data; *c; c++)
+            putchar(*c < 32 || *c > 126 ? '?' : *c);
         printf(", health %" PRId32 "\n", health);
     }
 }
@@ -245,7 +246,8 @@ static bool targets_are_linked(void) {
 
 static void play(void) {
     world = new_world();
-    world->player = (player_t){.name = "Parias", .mo.health = 100, .mana = {25, -1}, .random = 1995};
+    world->player =
+        (player_t){.name = "Parias", .mo.health = 100, .mana = {25, -1}, .random = 1995};
     check(hubsave_store_new_game(store, &game));
 
     travel("winnowing-hall", true);

@@ -80,7 +80,8 @@ struct Detect<std::void_t<Test<T>>, Test, T> : std::true_type {};
 template <template <class> class Test, class T> constexpr bool has = Detect<void, Test, T>::value;
 
 template <class T> using Member = decltype(std::declval<T &>().sync(std::declval<Archive &>()));
-template <class T> using Fields = decltype(sync_fields(std::declval<Archive &>(), std::declval<T &>()));
+template <class T>
+using Fields = decltype(sync_fields(std::declval<Archive &>(), std::declval<T &>()));
 template <class T> using Key = typename T::key_type;
 template <class T> using Mapped = typename T::mapped_type;
 template <class T> using Resize = decltype(std::declval<T &>().resize(0));
@@ -155,8 +156,12 @@ public:
     void fail(const char *reason) { hubsave_fail(ar_, reason); }
 
     // As hubsave_object and hubsave_sync_pointer. Use one pointer type for all of a kind.
-    template <class T> void object(const char *kind, T *object) { hubsave_object(ar_, kind, object); }
+    template <class T> void object(const char *kind, T *object) {
+        refuse_in_key();
+        hubsave_object(ar_, kind, object);
+    }
     template <class T> void pointer(const char *name, const char *kind, T *&pointer) {
+        refuse_in_key();
         hubsave_sync_pointer(ar_, name, kind, &pointer);
     }
 
@@ -182,7 +187,8 @@ public:
             hubsave_begin_array(ar_, name, std::size(value));
             items(value);
         } else {
-            static_assert(detail::has<detail::Tuple, T>, "give the type a sync(hubsave::Archive &)");
+            static_assert(detail::has<detail::Tuple, T>,
+                          "give the type a sync(hubsave::Archive &)");
             hubsave_begin_array(ar_, name, std::tuple_size_v<T>);
             std::apply([this](auto &...parts) { (this->sync(nullptr, parts), ...); }, value);
             hubsave_end(ar_);
@@ -259,15 +265,27 @@ private:
         hubsave_end(ar_);
     }
 
+    template <class Key> void sync_key(const Key &key) {
+        bool was_in_key = std::exchange(is_in_key_, true);
+        sync(nullptr, const_cast<Key &>(key));
+        is_in_key_ = was_in_key;
+    }
+
+    // A key moves as it is inserted, which is before pointers are linked.
+    void refuse_in_key() {
+        if (is_in_key_) fail("the key of a set or map cannot be an object or hold a pointer");
+    }
+
     template <class T> void keyed(const char *name, T &all) {
         using Key = typename T::key_type;
         constexpr bool is_map = detail::has<detail::Mapped, T>;
-        size_t count = (is_map ? hubsave_begin_map : hubsave_begin_list)(ar_, name, all.size(), SIZE_MAX);
+        size_t count =
+            (is_map ? hubsave_begin_map : hubsave_begin_list)(ar_, name, all.size(), SIZE_MAX);
         if (is_loading_) {
             all.clear();
             for (size_t done = 0; done < count && ok(); done++) {
                 Key key{};
-                sync(nullptr, key);
+                sync_key(key);
                 if constexpr (is_map) {
                     using Mapped = typename T::mapped_type;
                     sync(nullptr, all.emplace_hint(all.end(), std::move(key), Mapped())->second);
@@ -278,17 +296,18 @@ private:
             }
         } else if constexpr (is_map) {
             for (auto &[key, value] : all) {
-                sync(nullptr, const_cast<Key &>(key));
+                sync_key(key);
                 sync(nullptr, value);
             }
         } else {
-            for (const Key &key : all) sync(nullptr, const_cast<Key &>(key));
+            for (const Key &key : all) sync_key(key);
         }
         hubsave_end(ar_);
     }
 
     hubsave_archive *ar_;
     bool is_loading_;
+    bool is_in_key_ = false;
 };
 
 // The hubsave_sync_fn for a T that `user` points to: anything that Archive::sync takes, or a
@@ -355,10 +374,12 @@ public:
 
     // After a failure `value` may be partly loaded, so load into a fresh one and then adopt it.
     template <class T> Status global(const char *name, T &&value) const {
-        return hubsave_get(snapshot(), name, sync_fn<std::remove_reference_t<T>>, std::addressof(value));
+        return hubsave_get(snapshot(), name, sync_fn<std::remove_reference_t<T>>,
+                           std::addressof(value));
     }
     template <class T> Status level(const char *name, T &&value) const {
-        return hubsave_get_level(snapshot(), name, sync_fn<std::remove_reference_t<T>>, std::addressof(value));
+        return hubsave_get_level(snapshot(), name, sync_fn<std::remove_reference_t<T>>,
+                                 std::addressof(value));
     }
 
     template <class Fill> Status stage(Fill fill) {
@@ -378,7 +399,8 @@ public:
     Status save_blocking(const char *slot, const hubsave_summary &summary, Fill fill) {
         return hubsave_game_save_blocking(get(), slot, &summary, capture_fn<Fill>, &fill);
     }
-    template <class Fill> Status autosave(const hubsave_summary &summary, Fill fill, Pending &saving) {
+    template <class Fill>
+    Status autosave(const hubsave_summary &summary, Fill fill, Pending &saving) {
         return hubsave_game_autosave(get(), &summary, capture_fn<Fill>, &fill, Out(saving));
     }
     Status respawn(Game &reborn) const { return hubsave_game_respawn(get(), Out(reborn)); }
@@ -402,8 +424,10 @@ public:
         return hubsave_store_list(get(), Out(listing));
     }
 
-    template <class T> Status put_document(const char *name, const T &value, Pending &saving) const {
-        return hubsave_store_put_document(get(), name, sync_fn<T>, detail::user(value), Out(saving));
+    template <class T>
+    Status put_document(const char *name, const T &value, Pending &saving) const {
+        return hubsave_store_put_document(get(), name, sync_fn<T>, detail::user(value),
+                                          Out(saving));
     }
     template <class T> Status get_document(const char *name, T &value) const {
         return hubsave_store_get_document(get(), name, sync_fn<T>, std::addressof(value));

@@ -116,7 +116,8 @@ static void pointers_are_checked_indices(void) {
     CHECK(from.count == 300);
 
     from.count = 2;
-    FAILS(pass(sync_graph, &from, sync_graph, &to), HUBSAVE_ENCODE, "node 1: at n001: it points to no");
+    FAILS(pass(sync_graph, &from, sync_graph, &to), HUBSAVE_ENCODE,
+          "node 1: at n001: it points to no");
 
     int64_t index = 0;
     OK(pass(one_node_with_index, &index, sync_graph, &to));
@@ -219,7 +220,8 @@ static void altered_bytes_never_give_a_wild_pointer(void) {
             memcpy(copy, whole->data, whole->size);
             copy[at] = (char)byte;
             to.room = 4;
-            hubsave_status status = hubsave_decode((hubsave_bytes){copy, whole->size}, 1, sync_graph, &to);
+            hubsave_status status =
+                hubsave_decode((hubsave_bytes){copy, whole->size}, 1, sync_graph, &to);
             CHECK(status == HUBSAVE_OK || status == HUBSAVE_DECODE || status == HUBSAVE_TOO_LARGE);
             for (size_t i = 0; status == HUBSAVE_OK && i < to.count; i++) {
                 node *next = to.nodes[i].next;

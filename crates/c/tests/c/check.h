@@ -7,7 +7,8 @@
 
 #define CHECK(holds) check((holds), __FILE__, __LINE__, #holds)
 #define OK(call) CHECK((call) == HUBSAVE_OK)
-#define FAILS(call, status, words) CHECK((call) == (status) && strstr(hubsave_last_message(), words))
+#define FAILS(call, status, words)                                                                 \
+    CHECK((call) == (status) && strstr(hubsave_last_message(), words))
 
 static inline void check(bool holds, const char *file, int line, const char *what) {
     if (holds) return;

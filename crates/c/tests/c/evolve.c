@@ -118,7 +118,8 @@ static void step_to_2(hubsave_migration *m, void *user) {
     hubsave_migrate_put(m, "added", sync_number, &(int32_t){8});
     CHECK(!hubsave_migrate_remove_level(m, "moat", "crypt"));
     hubsave_migrate_rename_level(m, "crypt", "tomb");
-    hubsave_migrate_convert(m, hubsave_in_levels(), load_and_count_tics, sync_level, &(level){0, 0});
+    hubsave_migrate_convert(m, hubsave_in_levels(), load_and_count_tics, sync_level,
+                            &(level){0, 0});
     hubsave_migrate_put_level(m, "gate", sync_level, &(level){0, 1});
     hubsave_migrate_bytes(m, hubsave_in_global("script"), rewrite_script, "newer");
 }
@@ -133,7 +134,8 @@ static hubsave_config *with_step(const char *old_name) {
 }
 
 static void refuse(hubsave_migration *m, const hubsave_report *report, void *user) {
-    CHECK(report->data_version == 1 && hubsave_global_version(hubsave_migration_snapshot(m), "added") == 2);
+    CHECK(report->data_version == 1 &&
+          hubsave_global_version(hubsave_migration_snapshot(m), "added") == 2);
     hubsave_migration_fail(m, user);
 }
 
@@ -217,7 +219,8 @@ static void indices_follow_their_ids(void) {
     start(config);
     save(put_arsenal, &(arsenal){{{10, 0}, {20, 0}, {30, 0}}, 0, 1});
 
-    hubsave_config_content(config = at_version("catalog", 1), hubsave_content_new("weapons", after, 3));
+    hubsave_config_content(config = at_version("catalog", 1),
+                           hubsave_content_new("weapons", after, 3));
     start(config);
     CHECK(load() == HUBSAVE_CONTENT_CHANGED);
 
@@ -251,7 +254,9 @@ static void indices_follow_their_ids(void) {
     hubsave_report_free(report);
 }
 
-static void put_mod(hubsave_capture *c, void *user) { hubsave_put(c, "rain:clouds", sync_level, user); }
+static void put_mod(hubsave_capture *c, void *user) {
+    hubsave_put(c, "rain:clouds", sync_level, user);
+}
 
 static void mods_documents_and_releases_have_their_own_versions(void) {
     hubsave_config *config = hubsave_config_at("releases");
@@ -266,17 +271,21 @@ static void mods_documents_and_releases_have_their_own_versions(void) {
     OK(hubsave_store_get_document(store, "settings", sync_level, &document));
     CHECK(mod.tics == 105 && !mod.seconds && document.tics == 105 && !document.seconds);
 
-    hubsave_config_manifest_json(config = hubsave_config_at("releases"), hubsave_text(
-        "{\"version\": \"1.1.0\", \"changelog\": [{\"version\": \"1.1.0\", \"changes\": [\"Owls\"]}]}"));
+    hubsave_config_manifest_json(
+        config = hubsave_config_at("releases"),
+        hubsave_text(
+            "{\"version\": \"1.1.0\", \"changelog\": [{\"version\": \"1.1.0\", \"changes\": [\"Owls\"]}]}"));
     start(config);
     const hubsave_update *update;
     const hubsave_report *report;
     OK(hubsave_store_whats_new(store, &update));
-    CHECK(update->kind == HUBSAVE_UPDATE_MINOR && is(update->from, "1.0.0") && is(update->to, "1.1.0"));
+    CHECK(update->kind == HUBSAVE_UPDATE_MINOR && is(update->from, "1.0.0") &&
+          is(update->to, "1.1.0"));
     CHECK(update->note_count == 1 && is(update->notes[0].changes.items[0], "Owls"));
     hubsave_update_free(update);
     OK(hubsave_store_prescan(store, hubsave_named("slot"), &report));
-    CHECK(report->is_prescan && report->absent_mods.count == 1 && is(report->absent_mods.items[0], "rain"));
+    CHECK(report->is_prescan && report->absent_mods.count == 1 &&
+          is(report->absent_mods.items[0], "rain"));
     hubsave_report_free(report);
 }
 

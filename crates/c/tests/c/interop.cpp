@@ -69,6 +69,7 @@ struct World {
 struct Imp {
     Imp *foe = nullptr;
 
+    bool operator<(const Imp &other) const { return std::less<Imp *>()(foe, other.foe); }
     void sync(hubsave::Archive &ar) {
         ar.object("imp", this);
         ar.pointer("foe", "imp", foe);
@@ -95,7 +96,11 @@ void check_wrapper() {
     OK(store.load("slot", other).code());
     OK(other.level("pit", loaded).code());
     CHECK(loaded.size() == 3 && loaded[1].foe == &loaded[3] && loaded[3].foe == &loaded[1]);
-    FAILS(other.global("twice", std::set<int>()).code(), HUBSAVE_CANCELLED, "[1]: a key is stored twice");
+    FAILS(other.global("twice", std::set<int>()).code(), HUBSAVE_CANCELLED,
+          "[1]: a key is stored twice");
+
+    auto put_keys = [](hubsave::Capture &c) { c.put("keys", std::set<Imp>{Imp()}); };
+    FAILS(game.stage(put_keys).code(), HUBSAVE_CANCELLED, "the key of a set");
 
     // A failed load leaves the handle as it was.
     hubsave::Status missing = store.load("none", other);

@@ -105,7 +105,8 @@ static void saves_and_loads_run_in_the_background(void) {
     OK(hubsave_store_info(store, hubsave_named("quick"), &listing));
     const hubsave_saved *saved = &listing->items[0].saved;
     CHECK(listing->count == 1 && is(saved->title, "\xe9t\xe9") && saved->play_time_ms == 1234);
-    CHECK(saved->kind == HUBSAVE_SAVE_QUICK && saved->playthrough == hubsave_game_playthrough(game));
+    CHECK(saved->kind == HUBSAVE_SAVE_QUICK &&
+          saved->playthrough == hubsave_game_playthrough(game));
     OK(hubsave_saved_fields(saved, sync_number, &score));
     CHECK(score == 7);
     hubsave_listing_free(listing);
@@ -170,7 +171,8 @@ static void a_damaged_level_can_be_reset(void) {
     FAILS(hubsave_store_verify(store, hurt->slot, &notes), HUBSAVE_DAMAGED, "crypt");
     OK(hubsave_store_recoveries(store, hurt->slot, &ways));
     CHECK(ways->count == 1 && ways->items[0].kind == HUBSAVE_RECOVER_NEWEST);
-    CHECK(ways->items[0].reset_levels.count == 1 && is(ways->items[0].reset_levels.items[0], "crypt"));
+    CHECK(ways->items[0].reset_levels.count == 1 &&
+          is(ways->items[0].reset_levels.items[0], "crypt"));
     OK(hubsave_store_recover(store, hurt->slot, &ways->items[0]));
     CHECK(gold_in(hurt->slot) == 9);
     OK(hubsave_store_verify(store, hurt->slot, &notes));
@@ -207,7 +209,8 @@ static void vanilla_saves_come_in_and_go_out(const char *hexen) {
     const hubsave_imports *imports;
     const hubsave_texts *left_out;
     OK(hubsave_vanilla_import(store, hexen, NULL, false, &imports));
-    CHECK(imports->count == 2 && !imports->items[1].status && is(imports->items[1].name, "hexen-1"));
+    CHECK(imports->count == 2 && !imports->items[1].status &&
+          is(imports->items[1].name, "hexen-1"));
     hubsave_imports_free(imports);
     OK(hubsave_vanilla_import(store, hexen, NULL, false, &imports));
     CHECK(imports->count == 2 && imports->items[0].status == HUBSAVE_ALREADY_EXISTS);
