@@ -3,9 +3,10 @@
 set -euo pipefail
 source .ci/toolchain.sh
 
-# Optimised, because emulation is slow.
+# library_tests TARGET OPT_LEVEL. The dependencies are always optimised.
 library_tests() {
-    cargo test -Zbuild-std --config profile.dev.opt-level=1 -p hubsave --lib --tests --target "$1"
+    cargo test -Zbuild-std -p hubsave --lib --tests --no-fail-fast --target "$1" \
+        --config profile.dev.opt-level=1 --config "profile.dev.package.hubsave.opt-level=$2"
 }
 
 type_check() {
@@ -15,12 +16,12 @@ type_check() {
 
 powerpc() {
     use_powerpc
-    library_tests powerpc-unknown-linux-gnu
+    library_tests powerpc-unknown-linux-gnu 1
 }
 
 windows() {
     use_wine
-    library_tests x86_64-pc-windows-gnu
+    library_tests x86_64-pc-windows-gnu 0
     wineserver -w
 }
 

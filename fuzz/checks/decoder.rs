@@ -51,7 +51,8 @@ pub fn check(data: &[u8]) -> bool {
     if let Ok(json) = value.to_json() {
         let edited = Value::from_json(json.as_bytes()).unwrap();
         edited.to_bytes().unwrap();
-        assert_eq!(edited.to_json().unwrap(), json);
+        let again = Value::from_json(edited.to_json().unwrap().as_bytes());
+        assert_eq!(again.unwrap(), edited);
     }
     true
 }

@@ -170,6 +170,8 @@ impl Store {
 
     /// Writes a slot's snapshot, as stored, as a bundle: one stream that [`import`](Self::import) reads.
     ///
+    /// Saves wait until it is done, so `sink` must not call the store.
+    ///
     /// # Errors
     /// As [`inspect`](Self::inspect), or `sink` fails. Part of a bundle may have been written.
     pub fn export(&self, slot: impl Into<Slot>, mut sink: impl Write) -> Result<()> {

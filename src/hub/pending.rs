@@ -93,7 +93,8 @@ impl<T> Pending<T> {
     /// Blocks until the work is done. For a save, `Ok` means that it would survive a power cut.
     ///
     /// # Errors
-    /// The work's own. After a failed save, the slot holds the snapshot that it held before.
+    /// The work's own. After a failed save, the slot holds the snapshot that it held before, or
+    /// the whole new one if the disk would not even let the save be taken back.
     pub fn wait(self) -> Result<T> {
         let mut stage = lock(&self.0.stage);
         loop {

@@ -1,5 +1,6 @@
 //! From a slot's name to its folder.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -114,9 +115,10 @@ pub(super) struct Profile {
 }
 
 impl Profile {
-    pub fn new(root: &Path, name: Option<&str>) -> Self {
-        let under = |top| match name {
-            Some(name) => root.join(top).join(folder_name(name) + PROFILE),
+    /// `stem` is the folders' name without its suffix.
+    pub fn new(root: &Path, stem: Option<&str>) -> Self {
+        let under = |top| match stem {
+            Some(stem) => root.join(top).join(format!("{stem}{PROFILE}")),
             None => root.join(top),
         };
         Self {
@@ -201,12 +203,25 @@ impl Root {
             .folders(&profile.slots)?
             .into_iter()
             .filter(|(name, _)| !name.ends_with(PROFILE));
-        let place = |(name, dir): (String, PathBuf)| Place {
-            slot: Slot::of_document_folder(&name)
-                .unwrap_or_else(|| Slot::Named(name_of_folder(&name))),
-            dir,
+        // The library's own folders get their names first. One that a person named takes a number
+        // if it must, so that no two folders are one slot.
+        let mut folders = Vec::from_iter(folders);
+        folders.sort_by_cached_key(|(folder, _)| {
+            let stem = folder.strip_suffix(DOCUMENT).unwrap_or(folder);
+            folder_name(&name_of_folder(stem)) != stem
+        });
+        let mut taken = HashSet::new();
+        let place = |(folder, dir): (String, PathBuf)| {
+            let mut slot = Slot::of_document_folder(&folder)
+                .unwrap_or_else(|| Slot::Named(name_of_folder(&folder)));
+            while !taken.insert(slot.clone()) {
+                if let Slot::Named(name) | Slot::Document(name) = &mut slot {
+                    name.push_str(" (2)");
+                }
+            }
+            Place { slot, dir }
         };
-        Ok(folders.map(place).collect())
+        Ok(folders.into_iter().map(place).collect())
     }
 
     pub fn backups(&self, profile: &Profile) -> Result<Vec<Place>> {
@@ -237,7 +252,18 @@ impl Root {
         Ok(places)
     }
 
-    pub fn profile_names(&self) -> Result<Vec<String>> {
+    /// The profile of this name, in the folders that a person named if there are no others.
+    pub fn find_profile(&self, name: &str) -> Result<Profile> {
+        let usual = folder_name(name);
+        let stems = self
+            .profile_stems()?
+            .into_iter()
+            .filter(|stem| name_of_folder(stem) == name);
+        let stem = stems.min_by_key(|stem| *stem != usual).unwrap_or(usual);
+        Ok(Profile::new(&self.path, Some(&stem)))
+    }
+
+    pub fn profile_stems(&self) -> Result<Vec<String>> {
         let Profile {
             slots,
             backups,
@@ -251,7 +277,7 @@ impl Root {
                 folders
                     .iter()
                     .filter_map(|(name, _)| name.strip_suffix(PROFILE))
-                    .map(name_of_folder),
+                    .map(str::to_owned),
             );
         }
         names.sort_unstable();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::place::{Place, Profile};
 use super::root::Root;
 use super::store::Store;
-use crate::slot::{Record, Shelf};
+use crate::slot::{Record, Shelf, name_of_folder};
 use crate::{Playthrough, Result, limits, lock};
 
 impl Store {
@@ -14,11 +14,11 @@ impl Store {
     /// It shares this store's lock and writer. Profiles do not nest, and one exists once it holds a save.
     ///
     /// # Errors
-    /// The name is empty or too long.
+    /// The name is empty or too long, or a folder cannot be listed.
     pub fn profile(&self, name: &str) -> Result<Store> {
         limits::check_name("profile", name, limits::SLOT_NAME_BYTES)?;
         Ok(Self {
-            profile: Arc::new(Profile::new(&self.root.path, Some(name))),
+            profile: Arc::new(self.root.find_profile(name)?),
             ..self.clone()
         })
     }
@@ -30,15 +30,17 @@ impl Store {
     pub fn profiles(&self) -> Result<Vec<String>> {
         self.in_turn(|root, _| {
             let mut names = Vec::new();
-            for name in root.profile_names()? {
-                let places = root.all_places(&Profile::new(&root.path, Some(&name)))?;
+            for stem in root.profile_stems()? {
+                let places = root.all_places(&Profile::new(&root.path, Some(&stem)))?;
                 names.extend(
                     places
                         .iter()
                         .any(|place| root.describe(place).is_some())
-                        .then_some(name),
+                        .then(|| name_of_folder(&stem)),
                 );
             }
+            names.sort_unstable();
+            names.dedup();
             Ok(names)
         })
     }
@@ -70,8 +72,8 @@ impl Store {
             root.refuse_if_read_only()?;
             lock(&root.erased).insert(playthrough);
             let mut places = root.all_places(&Profile::new(&root.path, None))?;
-            for name in root.profile_names()? {
-                places.extend(root.all_places(&Profile::new(&root.path, Some(&name)))?);
+            for stem in root.profile_stems()? {
+                places.extend(root.all_places(&Profile::new(&root.path, Some(&stem)))?);
             }
             places.retain(|place| !matches!(place.slot, crate::Slot::Document(_)));
             try_all(places, |place| root.erase_from(shelf, place, playthrough))
@@ -87,7 +89,8 @@ impl Root {
             return Ok(());
         }
         self.refuse_newer(&place.slot, &survey)?;
-        match survey.sides().into_iter().all(is_doomed) {
+        // A lost record may be another playthrough's, still on its way from another machine.
+        match survey.lost_record().is_none() && survey.sides().into_iter().all(is_doomed) {
             true => shelf.delete(&survey),
             false => shelf.remove_records(&survey, is_doomed),
         }

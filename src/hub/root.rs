@@ -200,18 +200,26 @@ fn take_lock(files: &Files, staging: &Path, path: &Path) -> Result<Box<dyn Send 
 /// A number for this machine. If it is ever lost, the worst result is a leftover level file.
 fn machine_id(files: &Files, local: &Path, ids: &Ids) -> u32 {
     let path = local.join("machine");
-    let mut kept = [0; 4];
-    if files
-        .read_from(&path, 0)
-        .is_ok_and(|mut file| file.read_exact(&mut kept).is_ok())
-        && kept != [0; 4]
-    {
+    // A copy of the folder has another lock file, and must not pass for this machine.
+    let lock_file = files.metadata(&local.join("lock")).ok().flatten();
+    let home = lock_file.map_or(0, |found| found.revision).to_le_bytes();
+    let (mut kept, mut kept_home) = ([0; 4], [0; 8]);
+    let is_read = files.read_from(&path, 0).is_ok_and(|mut file| {
+        file.read_exact(&mut kept)
+            .and_then(|()| file.read_exact(&mut kept_home))
+            .is_ok()
+    });
+    if is_read && kept != [0; 4] && kept_home == home {
         return u32::from_le_bytes(kept);
     }
     let id = ids.for_commit() as u32;
     let _ = files.remove(&path).and_then(|()| {
         files.sync(
-            &[files.write(&path, Access::Create, &id.to_le_bytes())?],
+            &[files.write(
+                &path,
+                Access::Create,
+                &[&id.to_le_bytes()[..], &home].concat(),
+            )?],
             &path,
         )?;
         files.sync_dir(local)

@@ -95,6 +95,8 @@ impl Store {
 
     /// Runs `work` on the writer's thread, after the saves under way, and returns at once.
     ///
+    /// The calls that `work` makes take this call's place in the order, ahead of any made since.
+    ///
     /// ```
     /// # use hubsave::{Config, Store, Summary};
     /// # let store = Store::open(Config::in_memory())?;

@@ -6,7 +6,7 @@ use super::listing::SlotState;
 use super::manage::IfExists;
 use super::place::{Place, Profile, Slot};
 use super::root::{Root, usage};
-use crate::slot::{Record, Shelf, Survey};
+use crate::slot::{Record, Shelf, Survey, damage};
 use crate::{Error, ErrorKind, Playthrough, Result, SaveKind, Snapshot, lock};
 
 /// How many slots the autosave ring steps over before it gives up.
@@ -105,7 +105,7 @@ impl Root {
         self.refuse_newer(&place.slot, survey)?;
         let sides = survey.sides();
         for side in &sides {
-            let label = if sides.len() > 1 {
+            let label = if sides.len() > 1 || shelf.has_arrived(&place.dir, side) {
                 place.backup_label("conflict")
             } else if side.versions().differ_from(new.versions())
                 || side.catalog_differs(&self.files, new)?
@@ -114,7 +114,13 @@ impl Root {
             } else {
                 continue;
             };
-            shelf.back_up(survey, Some(side), &profile.backups, &label)?;
+            // If the side is incomplete, the snapshot before it may be the only one that loads.
+            let is_whole = damage(survey.check_sizes(side))?.is_ok();
+            for record in survey.records.iter().filter(|record| {
+                record.id() == side.id() || (!is_whole && side.descends_from(record.id()))
+            }) {
+                shelf.back_up(survey, Some(record), &profile.backups, &label)?;
+            }
         }
         Ok(())
     }

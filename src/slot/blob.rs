@@ -49,26 +49,25 @@ pub(super) enum Home {
 pub(super) struct Source {
     files: Files,
     path: PathBuf,
-    failed: AtomicBool,
-    /// Where a staging file's path goes once unused. The last user may be the game's thread, which
-    /// must not touch the disk.
-    trash: Option<Trash>,
+    /// Only for a staging file.
+    notices: Option<Arc<Notices>>,
 }
 
-pub(super) type Trash = Arc<Mutex<Vec<PathBuf>>>;
+/// What staging files tell the staging. Their last user may be the game's thread, which must not
+/// touch the disk itself.
+#[derive(Default)]
+pub(super) struct Notices {
+    pub unused: Mutex<Vec<PathBuf>>,
+    pub read_failed: AtomicBool,
+}
 
 impl Source {
-    pub fn new(files: &Files, path: PathBuf, trash: Option<Trash>) -> Arc<Self> {
+    pub fn new(files: &Files, path: PathBuf, notices: Option<Arc<Notices>>) -> Arc<Self> {
         Arc::new(Self {
             files: files.clone(),
             path,
-            failed: AtomicBool::new(false),
-            trash,
+            notices,
         })
-    }
-
-    pub fn has_failed(&self) -> bool {
-        self.failed.load(Relaxed)
     }
 
     fn read(&self, offset: u64, head: &[u8], content: &Content) -> Result<Vec<u8>> {
@@ -83,7 +82,9 @@ impl Source {
             chunk::check(content, &stored).map(|()| stored)
         };
         read().map_err(|error| {
-            self.failed.store(true, Relaxed);
+            if let Some(notices) = &self.notices {
+                notices.read_failed.store(true, Relaxed);
+            }
             error.in_file(&self.path)
         })
     }
@@ -91,8 +92,8 @@ impl Source {
 
 impl Drop for Source {
     fn drop(&mut self) {
-        if let Some(trash) = &self.trash {
-            lock(trash).push(std::mem::take(&mut self.path));
+        if let Some(notices) = &self.notices {
+            lock(&notices.unused).push(std::mem::take(&mut self.path));
         }
     }
 }

@@ -93,6 +93,8 @@ impl Shelf {
             }
         };
 
+        // From here on the record may be in the slot, even if the commit fails.
+        self.seen.insert(dir.into(), base.lineage.clone());
         let mut begun = Begun::default();
         let written = self.write_snapshot(&mut base, snapshot, layout, &mut verified, &mut begun);
         let head = written.map_err(|error| {

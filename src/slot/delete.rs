@@ -14,6 +14,7 @@ impl Shelf {
     pub fn delete(&mut self, survey: &Survey) -> Result<()> {
         let folder = &survey.folder;
         self.distrust(&folder.dir);
+        self.seen.remove(&folder.dir);
         self.sync_as_found(survey)?;
         let head_record = survey.records.first();
         let is_head = |player: u32| head_record.is_some_and(|head| head.player == player);

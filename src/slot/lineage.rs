@@ -65,16 +65,11 @@ impl Lineage {
         [self.id].into_iter().chain(self.earlier.iter().copied())
     }
 
-    /// Whether `other` is this record or an ancestor. One older than the list reaches counts.
+    /// Whether `other` is this record or an ancestor. One older than the list reaches does not
+    /// count: it could as well be another machine's new game, and a conflict loses nothing.
     pub fn includes(&self, other: RecordId) -> bool {
-        let horizon = self
-            .earlier
-            .get(RUNS - 1)
-            .map_or(0, |oldest| oldest.generation);
-        other.generation < horizon
-            || self
-                .ids()
-                .any(|last| last.run == other.run && other.generation <= last.generation)
+        self.ids()
+            .any(|last| last.run == other.run && other.generation <= last.generation)
     }
 
     pub fn write(&self, out: &mut Vec<u8>) {

@@ -72,7 +72,7 @@ impl Record {
         &self.path
     }
 
-    pub(super) fn descends_from(&self, other: RecordId) -> bool {
+    pub fn descends_from(&self, other: RecordId) -> bool {
         self.header.lineage.includes(other)
     }
 

@@ -12,6 +12,7 @@ use super::blob::Packed;
 use super::commit::Warm;
 use super::folder::Folder;
 use super::index::Row;
+use super::lineage::Lineage;
 use super::snapshot::THUMBNAIL;
 use super::{Entry, Files, Record, Section, Snapshot, Staging, Survey};
 use crate::Result;
@@ -115,6 +116,8 @@ pub(crate) struct Shelf {
     pub(super) verified: HashMap<PathBuf, Verified>,
     /// Level files whose sync failed. A second sync would succeed without writing them.
     pub(super) unsyncable: HashSet<u64>,
+    /// The record that this run last loaded from or committed to each slot.
+    pub(super) seen: HashMap<PathBuf, Lineage>,
     pub(super) root_is_durable: bool,
 }
 
@@ -136,6 +139,7 @@ impl Shelf {
             warm,
             verified,
             unsyncable: HashSet::default(),
+            seen: HashMap::default(),
             root_is_durable: false,
         }
     }
@@ -151,6 +155,13 @@ impl Shelf {
         self.verified.remove(dir);
     }
 
+    /// Whether a record has come into `dir` from elsewhere since this run last loaded or saved it.
+    pub fn has_arrived(&self, dir: &Path, record: &Record) -> bool {
+        self.seen
+            .get(dir)
+            .is_some_and(|seen| !seen.includes(record.id()))
+    }
+
     /// Checks a record's entries and brings them out of the slot, which may then change or go.
     pub fn load(
         &mut self,
@@ -159,7 +170,10 @@ impl Shelf {
         staging: &Arc<Staging>,
     ) -> Result<Snapshot> {
         let loaded = self.fetch(&survey.folder, record, staging);
-        loaded.inspect_err(|_| self.distrust(survey.dir()))
+        let snapshot = loaded.inspect_err(|_| self.distrust(survey.dir()))?;
+        self.seen
+            .insert(survey.dir().into(), record.header.lineage.clone());
+        Ok(snapshot)
     }
 
     fn fetch(

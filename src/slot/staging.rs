@@ -6,9 +6,10 @@
 use std::collections::HashMap;
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::blob::{Home, Packed, Source, Trash};
+use super::blob::{Home, Notices, Packed, Source};
 use super::chunk::Content;
 use super::files::{Cursor, Files};
 use super::{Entry, Ids};
@@ -23,7 +24,7 @@ pub(crate) struct Staging {
     /// `None` for a store that may not write.
     dir: Option<PathBuf>,
     ids: Arc<Ids>,
-    trash: Trash,
+    notices: Arc<Notices>,
     by_hash: Mutex<HashMap<u128, Staged>>,
 }
 
@@ -39,7 +40,7 @@ impl Staging {
             files,
             dir,
             ids,
-            trash: Trash::default(),
+            notices: Arc::default(),
             by_hash: Mutex::default(),
         })
     }
@@ -56,10 +57,7 @@ impl Staging {
 
     /// Removes the files that no snapshot uses any more.
     pub fn sweep(&self) {
-        let unused = std::mem::take(&mut *lock(&self.trash));
-        if !unused.is_empty() {
-            lock(&self.by_hash).retain(|_, staged| staged.source.strong_count() > 0);
-        }
+        let unused = std::mem::take(&mut *lock(&self.notices.unused));
         for path in unused {
             let _ = self.files.remove(&path);
         }
@@ -67,16 +65,28 @@ impl Staging {
 
     /// The staged copy of some content, if there is a sound one.
     pub(super) fn find(&self, hash: u128) -> Option<Packed> {
-        let by_hash = lock(&self.by_hash);
+        let mut by_hash = lock(&self.by_hash);
+        // Whatever spoilt one staging file may have spoilt them all.
+        if self.notices.read_failed.swap(false, Relaxed) {
+            by_hash.clear();
+        }
         let staged = by_hash.get(&hash)?;
-        let source = staged
-            .source
-            .upgrade()
-            .filter(|source| !source.has_failed())?;
+        let source = staged.source.upgrade()?;
         Some(Packed {
             content: staged.content,
             home: Home::Inside(source, staged.offset),
         })
+    }
+
+    fn remember(&self, staged: Staged) {
+        let mut by_hash = lock(&self.by_hash);
+        // Only when full, and leaving as much room again, so that the cost for each entry is constant.
+        if by_hash.len() == by_hash.capacity() {
+            by_hash.retain(|_, staged| staged.source.strong_count() > 0);
+            let live = by_hash.len();
+            by_hash.reserve(live);
+        }
+        by_hash.insert(staged.content.hash, staged);
     }
 
     pub fn batch(self: &Arc<Self>) -> Batch {
@@ -117,7 +127,7 @@ impl Batch {
             source: Arc::downgrade(&source),
             offset,
         };
-        lock(&self.staging.by_hash).insert(content.hash, staged);
+        self.staging.remember(staged);
         self.open = Some((file, source.clone()));
         Some(Packed {
             content,
@@ -130,11 +140,11 @@ impl Batch {
             files,
             dir,
             ids,
-            trash,
+            notices,
             ..
         } = &*self.staging;
         let path = dir.as_ref()?.join(format!("{:016x}.staged", ids.scratch()));
         let file = files.write_to(&path, Access::Create).ok()?;
-        Some((file, Source::new(files, path, Some(trash.clone()))))
+        Some((file, Source::new(files, path, Some(notices.clone()))))
     }
 }

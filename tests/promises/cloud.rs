@@ -106,6 +106,10 @@ fn any_part_of_another_playthrough_never_mixes_in() {
 #[test]
 fn a_level_that_came_ahead_of_its_record_is_kept() {
     let (desk, deck) = two_machines();
+    // Even if the player once copied the whole save folder across.
+    for (path, bytes) in image(&desk, "/saves/local") {
+        deck.write(path, bytes).unwrap();
+    }
     let theirs = play_on(&deck, "deck", 1);
     sync(&deck, &desk, |path| has_extension(path, "lvl"));
     play_on(&desk, "desk", 3);
@@ -137,4 +141,61 @@ fn a_deleted_slot_that_comes_back_is_whole_and_never_replaces_a_new_one() {
     play(&mut start(&store, "two"), "fresh");
     sync(&deck, &desk, |_| true);
     assert_eq!(state(&store), Some(SlotState::Conflict));
+}
+
+fn backups(store: &hubsave::Store) -> Vec<Contents> {
+    let backups = store.backups().unwrap();
+    let loaded = backups
+        .iter()
+        .filter_map(|backup| store.load(backup.slot()).ok());
+    loaded.map(|game| contents(&game)).collect()
+}
+
+#[test]
+fn a_new_machines_first_save_is_no_ancestor_of_a_very_old_slot() {
+    let (desk, deck) = (MemoryDisk::with_seed(1), MemoryDisk::with_seed(2));
+    for _ in 0..140 {
+        play(&mut open(&desk).new_game(), "desk");
+    }
+    play(&mut open(&deck).new_game(), "deck");
+    sync(&deck, &desk, |_| true);
+    assert_eq!(state(&open(&desk)), Some(SlotState::Conflict));
+}
+
+#[test]
+fn a_save_that_arrives_during_play_is_kept_before_it_is_saved_over() {
+    let (desk, deck) = two_machines();
+    let store = open(&desk);
+    let mut game = store.load("a").unwrap();
+    let theirs = play_on(&deck, "deck", 2);
+    sync(&deck, &desk, |_| true);
+    for tag in ["1", "2", "3"] {
+        play(&mut game, tag);
+    }
+    assert_eq!(backups(&store), [theirs]);
+}
+
+#[test]
+fn a_side_that_lacks_a_level_is_kept_with_the_snapshot_before_it() {
+    let (desk, deck) = two_machines();
+    play_on(&desk, "desk", 5);
+    let whole = play_on(&deck, "first", 1);
+    sync(&deck, &desk, |_| true);
+    play_on(&deck, "second", 1);
+    sync(&deck, &desk, |path| has_extension(path, "sav"));
+    let store = open(&desk);
+    play(&mut start(&store, "two"), "over");
+    assert!(backups(&store).contains(&whole));
+}
+
+#[test]
+fn erasing_spares_another_playthrough_that_is_on_its_way() {
+    let (desk, deck) = two_machines();
+    let theirs = play(&mut start(&open(&deck), "two"), "deck");
+    let store = open(&desk);
+    let doomed = store.load("a").unwrap().playthrough();
+    sync(&deck, &desk, |path| !has_extension(path, "sav"));
+    store.erase_playthrough(doomed).unwrap();
+    sync(&deck, &desk, |path| has_extension(path, "sav"));
+    assert_eq!(load(&store).unwrap(), theirs);
 }

@@ -201,3 +201,18 @@ fn a_small_file_that_claims_a_huge_size_is_refused_at_once() {
     }
     assert!(refused > 200, "{refused}");
 }
+
+#[test]
+fn loading_again_gets_past_a_staging_folder_that_was_emptied() {
+    let (disk, store, game) = saved_with_fixed_names();
+    store.flush().unwrap();
+    let expected = contents(&game);
+    for path in disk.files("/saves/local/staging") {
+        disk.remove(path).unwrap();
+    }
+    assert_eq!(
+        game.level_bytes("hall").unwrap_err().kind(),
+        ErrorKind::Damaged
+    );
+    assert_eq!(load(&store).unwrap(), expected);
+}

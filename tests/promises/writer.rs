@@ -121,6 +121,10 @@ fn a_long_copy_reports_progress_on_the_way() {
     let ((wrote, has_written), (go_on, may_go_on)) = (mpsc::channel(), mpsc::channel());
     let exporting = store.background(|store| store.export("a", Watcher(wrote, may_go_on)));
     has_written.recv().unwrap();
+    while exporting.progress().done == 0 {
+        go_on.send(()).unwrap();
+        has_written.recv().unwrap();
+    }
     let Progress { done, total } = exporting.progress();
     assert!(
         0 < done && done < total && total > 8 << 20,

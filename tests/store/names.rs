@@ -122,3 +122,23 @@ fn a_folder_copied_by_hand_is_a_slot_even_in_capitals() {
     assert_eq!(names(&store), ["quick - copy (2)"]);
     assert!(store.verify("quick - copy (2)").unwrap().is_empty());
 }
+
+#[test]
+fn folders_named_by_hand_are_never_taken_for_the_games_own() {
+    let (dir, store) = open();
+    let slots = dir.path().join("slots");
+    let mut game = store.new_game();
+    save(&mut game, "é", 1);
+    save(&mut game, "spare", 2);
+    fs::rename(slots.join("spare"), slots.join("é")).unwrap();
+    assert_eq!(names(&store), ["é (2)", "é"]);
+    store.delete("é (2)").unwrap();
+    assert_eq!(gold(&store.load("é").unwrap()), 1);
+
+    save(&mut store.profile("guest").unwrap().new_game(), "quick", 3);
+    fs::rename(slots.join("guest.profile"), slots.join("zoë.profile")).unwrap();
+    assert_eq!(store.profiles().unwrap(), ["zoë"]);
+    let doomed = store.profile("zoë").unwrap().load("quick").unwrap();
+    store.erase_playthrough(doomed.playthrough()).unwrap();
+    assert!(store.profiles().unwrap().is_empty());
+}
