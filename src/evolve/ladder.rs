@@ -33,7 +33,8 @@ impl Ladder {
     /// Adds the step that leads to `target`. It runs on each load of data older than that.
     ///
     /// Once a ladder of whole numbers has a step, it needs one to each number above the oldest,
-    /// if only `|_| Ok(())`. A step that fails stops the load with [`ErrorKind::Migration`].
+    /// if only `|_| Ok(())`. Data starts at version 1, so a first step to 1 needs an
+    /// [`oldest`](Self::oldest). A step that fails stops the load with [`ErrorKind::Migration`].
     pub fn step(
         mut self,
         target: impl Into<Version>,
@@ -83,10 +84,19 @@ impl Ladder {
         if let Some(pair) = self.steps.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             return refuse(format!("two steps lead to version {}", pair[0].0));
         }
+        // Numbered after the version that it starts from, it would pass over every save.
+        if self.oldest.is_none() && self.targets().next() == Some(Version::default()) {
+            return refuse(
+                "a step leads to version 1, where saves start, so it would not run on them; \
+                 number each step by the version that it leads to, from 2, \
+                 or if earlier data exists, name 0 as the oldest version"
+                    .into(),
+            );
+        }
         self.gap().map_or(Ok(()), |missing| {
             refuse(format!(
                 "no step leads to version {missing}; add one, even if it does nothing, \
-                 or name {missing} as the oldest version"
+                 or to stop loading earlier saves, name {missing} as the oldest version"
             ))
         })
     }

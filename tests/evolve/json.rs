@@ -80,7 +80,7 @@ fn one_with_no_version_counts_as_the_oldest() {
     for (ladder, oldest) in [
         (Ladder::to(4), 1),
         (Ladder::to(4).oldest(3), 3),
-        (idle(Ladder::to(1), 1.into()), 0),
+        (idle(Ladder::to(1).oldest(0), 1.into()), 0),
         (idle(Ladder::to(2), Version::new(0, 2, 0)), 0),
     ] {
         let store = open(Config::in_memory().data_version(ladder));

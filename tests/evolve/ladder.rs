@@ -57,6 +57,8 @@ fn a_faulty_ladder_is_refused_when_the_store_opens() {
         (trailing("4", &["2", "4"]), "no step leads to version 3"),
         (trailing("3", &["3"]), "no step leads to version 2"),
         (trailing("3", &["2"]), "no step leads to version 3"),
+        (trailing("1", &["1"]), "where saves start"),
+        (trailing("2", &["1", "2"]), "where saves start"),
         (trailing("2", &["2", "2.0.0"]), "two steps"),
         (trailing("2", &["2", "3"]), "current version is 2"),
         (trailing("2", &[]).oldest(3), "above the current"),
@@ -70,6 +72,7 @@ fn a_faulty_ladder_is_refused_when_the_store_opens() {
         }
     }
     assert_eq!(trail("2", trailing("3", &["3"]).oldest(2)), "2 3");
+    assert_eq!(trail("0", trailing("1", &["1"]).oldest(0)), "0 1");
 }
 
 #[test]
