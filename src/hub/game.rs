@@ -179,7 +179,8 @@ impl Game {
     /// is that slot's name.
     ///
     /// The ring moves on only after success. It steps over a slot that holds anything but an
-    /// autosave that this game would load.
+    /// autosave that this game would load. Before it replaces the latest save of another
+    /// playthrough, it copies that to the [`backups`](Store::backups).
     pub fn autosave(
         &mut self,
         summary: Summary,
@@ -188,7 +189,10 @@ impl Game {
         let recorded = self.record_save(summary.with_kind(SaveKind::Auto), true, capture)?;
         let saving = self.queue(recorded, |root, shelf, profile, snapshot| {
             let name = root.next_autosave(profile)?;
-            save_to(Slot::from(&name))(root, shelf, profile, snapshot).map(|()| name)
+            let slot = Slot::from(&name);
+            root.keep_displaced(shelf, profile, &slot, snapshot.summary.playthrough)
+                .map_err(slot.blame())?;
+            save_to(slot)(root, shelf, profile, snapshot).map(|()| name)
         });
         self.store.writer.report_earlier().map(|()| saving)
     }

@@ -180,11 +180,13 @@ impl Store {
         Ok(self.list()?.into_iter().next())
     }
 
-    /// The originals that were kept before a migrated save, a conflict or a recovery replaced them,
-    /// newest first. To restore one, [`copy`](Self::copy) it to a slot.
+    /// The originals that were kept before a migrated save, a conflict, a recovery or another
+    /// playthrough's autosave replaced them, newest first. To restore one, [`copy`](Self::copy) it
+    /// to a slot.
     ///
     /// A backup's name is its slot's folder, a dot, and why it was kept: `quick.v2.…`,
-    /// `quick.conflict.…` or `quick.recovered.…`. Only [`delete`](Self::delete) and erasing remove one.
+    /// `quick.conflict.…`, `quick.recovered.…` or `auto-1.displaced.…`. Only [`delete`](Self::delete)
+    /// and erasing remove one, except that a playthrough keeps only its last displaced autosave.
     ///
     /// # Errors
     /// The folder of backups cannot be listed.

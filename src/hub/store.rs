@@ -83,6 +83,9 @@ impl Store {
     /// Loads the last arrival or checkpoint, as after a crash. `None` if there has been none, or if
     /// reborn is off.
     ///
+    /// Saving and loading leave the reborn slot alone, so it may be older than the
+    /// [`newest`](Self::newest) save, or of another playthrough.
+    ///
     /// # Errors
     /// As [`load`](Self::load).
     pub fn resume(&self) -> Result<Option<Game>> {

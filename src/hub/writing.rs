@@ -2,15 +2,18 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::listing::SlotState;
+use super::listing::{SlotInfo, SlotState};
 use super::manage::IfExists;
 use super::place::{Place, Profile, Slot};
 use super::root::{Root, usage};
 use crate::slot::{Record, Shelf, Survey, damage};
-use crate::{Error, ErrorKind, Playthrough, Result, SaveKind, Snapshot, lock};
+use crate::{Error, ErrorKind, Playthrough, Result, SaveKind, Snapshot, Summary, lock};
 
 /// How many slots the autosave ring steps over before it gives up.
 const MOST_SKIPPED: usize = 1000;
+
+/// The reason in the name of a backup that the autosave ring made.
+const DISPLACED: &str = "displaced";
 
 impl Root {
     /// Where a slot that is about to be written is.
@@ -144,6 +147,49 @@ impl Root {
         let order = &mut snapshot.summary.order;
         *order = (*order).max(self.latest_order.load(Relaxed) + 1);
         self.latest_order.fetch_max(*order, Relaxed);
+        Ok(())
+    }
+
+    /// Backs up an autosave that `playing` is about to replace, if it is the latest save of another
+    /// playthrough. Each playthrough keeps one such backup.
+    pub fn keep_displaced(
+        &self,
+        shelf: &mut Shelf,
+        profile: &Profile,
+        slot: &Slot,
+        playing: Playthrough,
+    ) -> Result<()> {
+        let place = self.find_to_write(profile, slot)?;
+        let survey = self.survey(&place)?;
+        let is_foreign = |head: &&Record| head.summary().playthrough != playing;
+        let Some(head) = survey.head()?.filter(is_foreign) else {
+            return Ok(());
+        };
+        let is_sibling = |it: &Summary| it.playthrough == head.summary().playthrough;
+        let saves = self.describe_all(self.slots_and_documents(profile)?);
+        if saves
+            .iter()
+            .filter(|info| info.problem().is_none())
+            .filter_map(SlotInfo::summary)
+            .any(|other| is_sibling(other) && other.order > head.summary().order)
+        {
+            return Ok(());
+        }
+
+        let label = place.backup_label(DISPLACED);
+        let kept = shelf.back_up(&survey, Some(head), &profile.backups, &label)?;
+        for earlier in self.backups(profile)? {
+            let is_superseded = |info: SlotInfo| {
+                info.summary().is_some_and(is_sibling)
+                    && info.name().rsplit('.').nth(1) == Some(DISPLACED)
+            };
+            if earlier.dir != kept && self.describe(&earlier).is_some_and(is_superseded) {
+                // One that stays only takes up room.
+                let _ = self
+                    .survey_to_remove(&earlier)
+                    .and_then(|survey| shelf.delete(&survey));
+            }
+        }
         Ok(())
     }
 

@@ -62,3 +62,36 @@ fn the_ring_steps_over_manual_and_newer_saves() {
         Some(7)
     );
 }
+
+#[test]
+fn a_new_game_does_not_cost_another_playthrough_its_latest_save() {
+    let (_dir, store) = open();
+    let (mut old, mut new) = (travelled(&store, 0), store.new_game());
+    for round in [10, 20] {
+        for gold in round..round + 3 {
+            let saving = old.autosave(Summary::default(), |c| c.put("gold", &gold));
+            saving.unwrap().wait().unwrap();
+        }
+        for _ in 0..6 {
+            autosave(&mut new);
+        }
+        let mut kept = store.backups().unwrap();
+        kept.retain(|backup| backup.summary().unwrap().playthrough() == old.playthrough());
+        assert_eq!(kept.len(), 1);
+        let restored = store.load(kept[0].slot()).unwrap();
+        assert_eq!(gold(&restored), round + 2);
+        assert_eq!(level(&restored, "hall").unwrap(), "hall 0");
+    }
+}
+
+#[test]
+fn an_autosave_is_not_backed_up_if_its_playthrough_has_a_later_save() {
+    let (_dir, store) = open();
+    let (mut old, mut new) = (store.new_game(), store.new_game());
+    autosave(&mut old);
+    save(&mut old, "manual", 1);
+    for _ in 0..4 {
+        autosave(&mut new);
+    }
+    assert!(store.backups().unwrap().is_empty());
+}
