@@ -39,7 +39,7 @@ impl Tally {
 }
 
 /// Runs `round` once as a quick slice, or again and again until it has checked `percent` of the
-/// distinct crash states that `HUBSAVE_CRASH_STATES` asks for. The strides are for those two cases.
+/// crash states that `HUBSAVE_CRASH_STATES` asks for. The strides are for those two cases.
 pub fn campaign(
     name: &str,
     percent: usize,
@@ -58,7 +58,7 @@ pub fn campaign(
         if let Err(broken) = round(&mut tally) {
             panic!("with HUBSAVE_CRASH_SEED={seed}: {broken}");
         }
-        if tally.distinct.len() >= goal.unwrap_or(1) {
+        if tally.states >= goal.unwrap_or(1) as u64 {
             break;
         }
     }
