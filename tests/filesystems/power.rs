@@ -4,8 +4,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 
 use hubsave::Config;
 use hubsave::disk::{Access, Disk, File, Metadata, RealDisk};
@@ -17,7 +16,7 @@ const RUNS: [(bool, u32); 3] = [(false, 7), (true, 3), (false, 3)];
 
 #[derive(Clone)]
 struct PausingDisk {
-    reported: Arc<AtomicU64>,
+    reported: Arc<Mutex<u64>>,
     /// Off for the control, which must then lose a save.
     syncs: bool,
 }
@@ -25,7 +24,7 @@ struct PausingDisk {
 impl PausingDisk {
     /// Prints the last step reported as saved, and waits for a line. No more lines ends the game.
     fn pause(&self) {
-        println!("{}", self.reported.load(SeqCst));
+        println!("{}", self.reported.lock().unwrap());
         if io::stdin().read_line(&mut String::new()).unwrap() == 0 {
             std::process::exit(0);
         }
@@ -108,7 +107,7 @@ pub fn play(root: &Path, syncs: bool) {
         let mut player = Player::resume(&store);
         for _ in 0..saves {
             player.advance().unwrap();
-            disk.reported.store(player.step, SeqCst);
+            *disk.reported.lock().unwrap() = player.step;
             disk.pause();
             player.tidy();
         }
