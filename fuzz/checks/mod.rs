@@ -4,6 +4,7 @@
 
 pub mod bundle;
 pub mod decoder;
+pub mod fields;
 pub mod json_save;
 pub mod level_file;
 pub mod manifest;

@@ -35,6 +35,7 @@ macro_rules! replay {
 replay!(
     bundle,
     decoder,
+    fields,
     json_save,
     level_file,
     manifest,
