@@ -23,6 +23,8 @@ pub enum RecoveryKind {
 #[derive(Clone, Debug)]
 pub struct Recovery {
     record: RecordId,
+    /// Two files can hold one record, and be damaged differently.
+    file: std::path::PathBuf,
     kind: RecoveryKind,
     summary: Summary,
     reset_levels: Vec<String>,
@@ -161,6 +163,7 @@ impl Store {
                     let (kind, summary) = (kind_of(&survey, record), record.summary().clone());
                     offers.push(Recovery {
                         record: record.id(),
+                        file: record.path().into(),
                         kind,
                         summary,
                         reset_levels,
@@ -185,7 +188,7 @@ impl Store {
             let record = survey
                 .records
                 .iter()
-                .find(|record| record.id() == choice.record);
+                .find(|record| record.id() == choice.record && record.path() == choice.file);
             let salvaged = record
                 .map(|record| root.salvage(&survey, record))
                 .transpose()?
