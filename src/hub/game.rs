@@ -1,5 +1,6 @@
 //! A playthrough in progress.
 
+use std::mem::replace;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
@@ -41,7 +42,13 @@ pub struct Game {
 struct Recorded {
     snapshot: Snapshot,
     bytes: usize,
+    leftovers: Leftovers,
+}
+
+/// The memory that a recording call is done with. Giving it back can take longer than the call.
+struct Leftovers {
     out_of_play: Vec<Entry>,
+    replaced: Vec<Snapshot>,
 }
 
 impl Game {
@@ -87,12 +94,12 @@ impl Game {
     /// Nothing is durable until the next arrival, checkpoint or save.
     pub fn stage(&mut self, capture: impl FnOnce(&mut Capture) -> Result<()>) -> Result<()> {
         let Recorded {
-            bytes, out_of_play, ..
+            bytes, leftovers, ..
         } = self.record(false, capture)?;
         drop(
             self.store
                 .writer
-                .submit(bytes, || Ok(()), self.spill(out_of_play)),
+                .submit(bytes, || Ok(()), self.release(leftovers)),
         );
         self.store.writer.report_earlier()
     }
@@ -113,12 +120,13 @@ impl Game {
     /// background, to [`resume`](Store::resume) from. With reborn off, it only records.
     pub fn checkpoint(&mut self, capture: impl FnOnce(&mut Capture) -> Result<()>) -> Result<()> {
         let is_kept = self.store.root.config.reborn;
-        let recorded = self.record_save(
+        let mut recorded = self.record_save(
             Summary::default().with_kind(SaveKind::Auto),
             is_kept,
             capture,
         )?;
-        self.reborn = is_kept.then(|| self.snapshot.clone());
+        let earlier = replace(&mut self.reborn, is_kept.then(|| self.snapshot.clone()));
+        recorded.leftovers.replaced.extend(earlier);
         drop(self.queue(
             recorded,
             move |root, shelf, profile, snapshot| match is_kept {
@@ -160,16 +168,17 @@ impl Game {
         let Recorded {
             snapshot,
             bytes,
-            out_of_play,
+            mut leftovers,
         } = self.record_save(summary, true, capture)?;
+        leftovers.replaced.clear();
         let saved = self
             .store
             .in_turn(|root, shelf| save_to(slot)(root, shelf, &self.store.profile, snapshot));
-        if !out_of_play.is_empty() {
+        if !leftovers.out_of_play.is_empty() {
             drop(
                 self.store
                     .writer
-                    .submit(bytes, || Ok(()), self.spill(out_of_play)),
+                    .submit(bytes, || Ok(()), self.release(leftovers)),
             );
         }
         saved.and_then(|()| self.store.writer.report_earlier())
@@ -237,12 +246,15 @@ impl Game {
         let left = left.and_then(|level| snapshot.level_entry(level).cloned());
         let out_of_play = leaving.map(|(_, _, entry)| entry).chain(left).collect();
 
-        self.snapshot = snapshot.clone();
+        let replaced = vec![replace(&mut self.snapshot, snapshot.clone())];
         self.snapshot.drop_thumbnail();
         Ok(Recorded {
             snapshot,
             bytes,
-            out_of_play,
+            leftovers: Leftovers {
+                out_of_play,
+                replaced,
+            },
         })
     }
 
@@ -277,7 +289,7 @@ impl Game {
         Recorded {
             snapshot,
             bytes,
-            out_of_play,
+            leftovers,
         }: Recorded,
         work: impl FnOnce(&Root, &mut Shelf, &Profile, Snapshot) -> Result<T> + Send + 'static,
     ) -> Pending<T> {
@@ -285,14 +297,18 @@ impl Game {
         let work = move || root.with_shelf(|shelf| work(&root, shelf, &profile, snapshot));
         self.store
             .writer
-            .submit(bytes, work, self.spill(out_of_play))
+            .submit(bytes, work, self.release(leftovers))
     }
 
-    fn spill(&self, entries: Vec<Entry>) -> impl FnOnce() + Send + use<> {
+    fn release(&self, leftovers: Leftovers) -> impl FnOnce() + Send + use<> {
         let staging = self.store.root.staging.clone();
         move || {
+            drop(leftovers.replaced);
             let mut batch = staging.batch();
-            entries.into_iter().for_each(|entry| batch.spill(&entry));
+            leftovers
+                .out_of_play
+                .into_iter()
+                .for_each(|entry| batch.spill(&entry));
             drop(batch);
             staging.sweep();
         }
