@@ -1,9 +1,9 @@
 //! JSON to [`Value`].
 
-use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::format::{MAX_DEPTH, decode_error, too_deep};
@@ -47,7 +47,7 @@ impl Value {
             })?;
         let mut parser = Parser {
             depth: 0,
-            names: HashSet::new(),
+            names: HashSet::default(),
             numbers: NumberTexts {
                 rest: &text,
                 unscanned: 0,
@@ -155,7 +155,7 @@ impl<'de> Visitor<'de> for &mut Parser<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Value, A::Error> {
         self.enter()?;
         let mut fields = Vec::new();
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = HashSet::default();
         while let Some(key) = object.next_key::<String>()? {
             let name = self.share(&key);
             if !seen.insert(Arc::as_ptr(&name)) {

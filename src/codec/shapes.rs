@@ -4,10 +4,9 @@
 //! Serde's keys are `&'static str`, so an edge taken before is recognised by address. Addresses
 //! only find a node faster: indices depend on the text alone, in order of first use.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use foldhash::HashMap;
 
 use super::format::{MAX_NAME_BYTES, push_count, repeated};
 use crate::{Error, ErrorKind, Result};
@@ -81,7 +80,7 @@ pub(super) struct Shapes {
     nodes: Vec<Node>,
     /// Every record starts at the root, so it remembers many edges.
     recent_first: [Edge; BUCKETS],
-    by_address: FxHashMap<(Keys, Address), Keys>,
+    by_address: HashMap<(Keys, Address), Keys>,
     by_name: HashMap<(Keys, usize), Keys>,
     names: Vec<Rc<str>>,
     name_indices: HashMap<Rc<str>, usize>,
@@ -100,10 +99,10 @@ impl Shapes {
         Self {
             nodes: vec![root],
             recent_first: [Edge::UNUSED; BUCKETS],
-            by_address: FxHashMap::default(),
-            by_name: HashMap::new(),
+            by_address: HashMap::default(),
+            by_name: HashMap::default(),
             names: Vec::new(),
-            name_indices: HashMap::new(),
+            name_indices: HashMap::default(),
             shape_count: 0,
             shape_bytes: Vec::new(),
         }

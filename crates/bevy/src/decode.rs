@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use hubsave::{Error, ErrorKind, Game, Result, Snapshot, Store, Value};
-use rustc_hash::FxHashMap;
 
 use crate::Saved;
 use crate::ids::{self, ID_LIMIT, Id};
@@ -53,7 +53,7 @@ impl Destination {
 #[derive(Default)]
 pub(crate) struct Decoded {
     pub ids: Vec<Id>,
-    pub rows: FxHashMap<Id, usize>,
+    pub rows: HashMap<Id, usize>,
     pub next_id: Id,
     pub marks: Vec<(Range<usize>, Saved)>,
     pub components: Vec<(Vec<usize>, Box<dyn Components>)>,

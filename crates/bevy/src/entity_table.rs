@@ -4,12 +4,12 @@
 //! sit beside the live ones that took over their indices.
 
 use bevy_ecs::entity::Entity;
-use rustc_hash::FxHashMap;
+use foldhash::HashMap;
 
 #[derive(Default)]
 pub(crate) struct EntityTable<T> {
     by_index: Vec<Option<(Entity, T)>>,
-    others: FxHashMap<Entity, T>,
+    others: HashMap<Entity, T>,
 }
 
 impl<T: Copy> EntityTable<T> {

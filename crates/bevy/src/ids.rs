@@ -5,7 +5,7 @@
 
 use bevy_ecs::entity::{Entity, EntityMapper};
 use bevy_ecs::world::World;
-use rustc_hash::FxHashMap;
+use foldhash::HashMap;
 
 use crate::Saved;
 use crate::entity_table::EntityTable;
@@ -125,7 +125,7 @@ impl Ids {
 pub(crate) struct Resolver<'a> {
     pub world: &'a mut World,
     ids: &'a mut Ids,
-    entities: FxHashMap<Id, Entity>,
+    entities: HashMap<Id, Entity>,
 }
 
 impl<'a> Resolver<'a> {
@@ -135,7 +135,7 @@ impl<'a> Resolver<'a> {
         ids: &'a mut Ids,
         spawned: impl ExactSizeIterator<Item = (Id, Entity)>,
     ) -> Self {
-        let mut entities = FxHashMap::default();
+        let mut entities = HashMap::default();
         entities.reserve(spawned.len());
         for (entity, known) in ids.known.iter() {
             let held = entities.entry(known.id).or_insert(entity);

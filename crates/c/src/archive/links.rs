@@ -4,9 +4,9 @@ use std::ffi::c_void;
 use std::fmt;
 use std::ptr;
 
+use foldhash::HashMap;
 use hubsave::codec::FieldWriter;
 use hubsave::{Error, ErrorKind, Result};
-use rustc_hash::FxHashMap;
 
 use super::{hubsave_archive, step};
 use crate::ffi::{CText, given};
@@ -76,7 +76,7 @@ impl Links {
     }
 
     pub fn write_indices(&self, writer: &mut FieldWriter) -> Result<()> {
-        let mut indices = FxHashMap::default();
+        let mut indices = HashMap::default();
         indices.reserve(self.objects.iter().map(Vec::len).sum());
         for (kind, objects) in self.objects.iter().enumerate() {
             for (index, &object) in (0..).zip(objects).filter(|(_, object)| !object.is_null()) {
