@@ -1,6 +1,7 @@
 //! File formats, snapshots, and the commit that puts a snapshot in a folder. Knows nothing of games.
 
 mod backup;
+mod base;
 mod blob;
 mod bundle;
 mod capture;

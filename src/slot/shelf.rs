@@ -8,8 +8,8 @@ use foldhash::{HashMap, HashSet};
 use portable_atomic::AtomicU64;
 use twox_hash::XxHash3_128;
 
+use super::base::Warm;
 use super::blob::Packed;
-use super::commit::Warm;
 use super::folder::Folder;
 use super::index::Row;
 use super::lineage::Lineage;
