@@ -9,9 +9,10 @@ library_tests() {
         --config profile.dev.opt-level=1 --config "profile.dev.package.hubsave.opt-level=$2"
 }
 
+# type_check TARGET [CLIPPY FLAGS...]
 type_check() {
     use_build_std
-    cargo clippy -Zbuild-std -p hubsave --lib --target "$1" -- -D warnings
+    cargo clippy -Zbuild-std -p hubsave --lib --target "$1" -- -D warnings "${@:2}"
 }
 
 powerpc() {
@@ -27,7 +28,8 @@ windows() {
 
 apple() { type_check aarch64-apple-darwin; }
 
-android() { type_check aarch64-linux-android; }
+# Android's `thread_local!` hides a `const` initialiser from clippy.
+android() { type_check aarch64-linux-android -A clippy::missing_const_for_thread_local; }
 
 wasm() {
     use_build_std
