@@ -4,6 +4,7 @@ mod cloud;
 mod common;
 mod costs;
 mod damage;
+mod erasing;
 mod reports;
 mod writer;
 

@@ -179,3 +179,15 @@ pub extern "C" fn hubsave_earlier_status() -> hubsave_status {
     let earlier = with_last(|(error, _)| error.earlier().map(status_of));
     earlier.flatten().unwrap_or(HUBSAVE_OK)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_status_and_a_message() {
+        assert!(guard(|| panic!("index {} of 3", 7)) == HUBSAVE_INTERNAL);
+        let message = with_last(|(_, message)| message.to_string_lossy().into_owned());
+        assert!(message.unwrap().ends_with("index 7 of 3"));
+    }
+}
