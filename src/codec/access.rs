@@ -137,7 +137,7 @@ impl<'de> MapAccess<'de> for Fields<'_, '_, 'de> {
     #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         match self.unread.first() {
-            Some(name) => seed.deserialize(Text(name.text)).map(Some),
+            Some(name) => seed.deserialize(Text::new(name.text)).map(Some),
             None => Ok(None),
         }
     }
@@ -216,7 +216,7 @@ impl<'de> MapAccess<'de> for Entries<'_, '_, 'de> {
         if self.listed.is_some() {
             // A struct would take a number for a field's position.
             return seed
-                .deserialize(Text(<&str>::deserialize(&mut *self.decoder)?))
+                .deserialize(Text::new(<&str>::deserialize(&mut *self.decoder)?))
                 .map(Some);
         }
         seed.deserialize(&mut *self.decoder).map(Some)
@@ -254,7 +254,7 @@ impl<'de> EnumAccess<'de> for Variant<'_, '_, 'de> {
 
     #[inline]
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self)> {
-        Ok((seed.deserialize(Text(self.name))?, self))
+        Ok((seed.deserialize(Text::new(self.name))?, self))
     }
 }
 

@@ -296,7 +296,7 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_, 'de> {
         };
         let variant = match token {
             Token::String(text) | Token::Name(Name { text, .. }) => {
-                return Text(text).deserialize_enum(name, variants, visitor);
+                return Text::new(text).deserialize_enum(name, variants, visitor);
             }
             Token::Record(shape) if shape.names.len() == 1 => shape.names[0].text,
             Token::Map(1) => serde::Deserialize::deserialize(&mut *self)?,

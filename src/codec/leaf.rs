@@ -26,14 +26,26 @@ macro_rules! number_methods {
 pub(super) use number_methods;
 
 /// A field's name or a unit variant. JSON has only such keys, so it parses as a number on demand.
-pub(super) struct Text<'de>(pub &'de str);
+pub(super) struct Text<'de> {
+    text: &'de str,
+    /// Stops a recursive type that would take the text for `Some(Some(...))` without end.
+    depth: Depth,
+}
+
+impl<'de> Text<'de> {
+    #[inline]
+    pub fn new(text: &'de str) -> Self {
+        let depth = Depth::default();
+        Self { text, depth }
+    }
+}
 
 macro_rules! parse_text {
     ($($method:ident $visit:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-            match self.0.parse() {
+            match self.text.parse() {
                 Ok(parsed) => visitor.$visit(parsed),
-                Err(_) => visitor.visit_borrowed_str(self.0),
+                Err(_) => visitor.visit_borrowed_str(self.text),
             }
         }
     )*};
@@ -47,12 +59,12 @@ impl<'de> Deserializer<'de> for Text<'de> {
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_borrowed_str(self.0)
+        visitor.visit_borrowed_str(self.text)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        // The inner deserializer has no `Some` to offer, so a recursive type cannot loop.
-        visitor.visit_some(BorrowedStrDeserializer::new(self.0))
+    fn deserialize_option<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value> {
+        self.depth.enter()?;
+        visitor.visit_some(self)
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
@@ -70,7 +82,7 @@ impl<'de> Deserializer<'de> for Text<'de> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        visitor.visit_enum(BorrowedStrDeserializer::new(self.0))
+        visitor.visit_enum(BorrowedStrDeserializer::new(self.text))
     }
 
     forward_to_deserialize_any! {

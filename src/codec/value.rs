@@ -248,10 +248,7 @@ fn key_position(entries: &[(Value, Value)], name: &str) -> Option<usize> {
 
 /// A map's keys, if a record could have them.
 pub(super) fn distinct_names(entries: &[(Value, Value)]) -> Option<Vec<&str>> {
-    let names = entries.iter().map(|(key, _)| match key {
-        Value::Some(_) => None,
-        key => key.as_str(),
-    });
+    let names = entries.iter().map(|(key, _)| key.as_str());
     names
         .collect::<Option<Vec<_>>>()
         .filter(|names| super::format::repeated(names).is_none())

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hubsave::Value;
-use hubsave::codec::to_value;
+use hubsave::codec::{from_value, to_value};
 use serde::{Deserialize, Serialize};
 
 use crate::sample::Blob;
@@ -100,6 +100,21 @@ fn what_serde_json_wrote_decodes() {
         data,
         from_json(&serde_json::to_string(&data).unwrap()).unwrap()
     );
+}
+
+#[test]
+fn optional_keys_survive_repeated_editing() {
+    #[derive(Serialize, Deserialize, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    struct Owner(String);
+
+    let gold = BTreeMap::from([(Some(Owner("guild".into())), 5)]);
+    let mut value = to_value(&gold).unwrap();
+    for _ in 0..2 {
+        value = json(&value.to_json().unwrap());
+        assert_eq!(gold, from_value(&value).unwrap());
+    }
+    let by_id = BTreeMap::from([(Some(7u8), true)]);
+    assert_eq!(by_id, from_json(r#"{"7": true}"#).unwrap());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What is refused, and that the writer refuses it first.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hubsave::Value;
@@ -7,7 +8,7 @@ use hubsave::codec::{MAX_BYTES, MAX_DEPTH, MAX_NAME_BYTES, Record, decode, encod
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{assert_fails, reread};
+use crate::{assert_fails, from_json, reread};
 
 /// An entry with an empty table.
 fn entry(body: &[u8]) -> Vec<u8> {
@@ -36,8 +37,8 @@ fn every_container_counts_towards_one_depth_limit() {
     }
 }
 
-#[derive(Deserialize, Debug)]
-struct Chain(#[expect(dead_code)] Option<Box<Chain>>);
+#[derive(Deserialize, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Chain(Option<Box<Chain>>);
 
 #[test]
 fn deep_input_is_refused_without_overflowing_the_stack() {
@@ -65,6 +66,8 @@ fn deep_input_is_refused_without_overflowing_the_stack() {
 fn a_recursive_option_cannot_loop_on_a_bare_value() {
     assert_fails(reread::<Chain>(1), "TooLarge");
     assert_fails(reread::<Vec<Chain>>(vec![1]), "TooLarge");
+    let keyed = from_json::<BTreeMap<Chain, u8>>(r#"{"a": 1}"#);
+    assert_fails(keyed, "TooLarge");
 }
 
 #[test]
