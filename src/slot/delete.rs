@@ -15,7 +15,7 @@ impl Shelf {
         let folder = &survey.folder;
         self.distrust(&folder.dir);
         self.seen.remove(&folder.dir);
-        self.sync_as_found(survey)?;
+        self.prepare_removal(survey)?;
         let head_record = survey.records.first();
         let is_head = |player: u32| head_record.is_some_and(|head| head.player == player);
         let players = |of_head| {
@@ -70,7 +70,7 @@ impl Shelf {
             return Ok(());
         }
         self.distrust(&folder.dir);
-        self.sync_as_found(survey)?;
+        self.prepare_removal(survey)?;
         let needed: HashSet<u64> = self.level_files(&kept)?.into_iter().collect();
         let unused = self
             .level_files(&doomed)?
@@ -104,10 +104,11 @@ impl Shelf {
         Ok(ids)
     }
 
-    /// Makes durable what a killed run left in the cache. Otherwise a power cut could bring back a
-    /// record that it removed or wrote over, to stand in for the newer one that goes next.
-    fn sync_as_found(&self, survey: &Survey) -> Result<()> {
+    /// Leaves nothing that could stand in for a file that goes next: no twin, and no record that a
+    /// killed run removed or wrote over only in the cache, for a power cut to bring back.
+    fn prepare_removal(&self, survey: &Survey) -> Result<()> {
         let folder = &survey.folder;
+        folder.remove_twins(&self.files)?;
         if !folder.players.is_empty() || !folder.levels.is_empty() || folder.seal.is_some() {
             self.files.sync_dir(&folder.dir)?;
         }

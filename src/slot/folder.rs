@@ -25,6 +25,8 @@ pub(crate) struct Folder {
     pub(super) players: BTreeMap<u32, Found>,
     pub(super) levels: HashMap<u64, Found>,
     pub(super) seal: Option<Found>,
+    /// Second copies of the seal or a level, as under a name in other letter case. Never read.
+    pub(super) twins: Vec<Found>,
 }
 
 impl Folder {
@@ -39,14 +41,36 @@ impl Folder {
         for (name, metadata) in names.into_iter().filter(|(_, metadata)| !metadata.is_dir) {
             let file = name.to_str().and_then(SlotFile::parse);
             let found = Found { name, metadata };
-            match file {
-                Some(SlotFile::Player(id)) => folder.players.insert(id, found),
-                Some(SlotFile::Level(id)) => folder.levels.insert(id, found),
-                Some(SlotFile::Seal) => folder.seal.replace(found),
-                None => None,
-            };
+            let twin = file.and_then(|file| folder.add(file, found));
+            folder.twins.extend(twin);
         }
         Ok(folder)
+    }
+
+    /// Returns the file that is left over, if another has the same place.
+    fn add(&mut self, file: SlotFile, found: Found) -> Option<Found> {
+        match file {
+            // A player file is written over, so either twin may be the newer save. Both are read.
+            SlotFile::Player(mut id) => {
+                while self.players.contains_key(&id) {
+                    id = id.wrapping_add(crc32fast::hash(found.name.as_encoded_bytes()) | 1);
+                }
+                self.players.insert(id, found)
+            }
+            SlotFile::Level(id) => self.levels.insert(id, found),
+            // Lower case wins, in whatever order the folder is listed.
+            SlotFile::Seal => match &self.seal {
+                Some(seal) if seal.name > found.name => Some(found),
+                _ => self.seal.replace(found),
+            },
+        }
+    }
+
+    /// Goes before any other removal, which would put a twin in the removed file's place.
+    pub(super) fn remove_twins(&self, files: &Files) -> Result<()> {
+        self.twins
+            .iter()
+            .try_for_each(|found| files.remove(&self.path(found)))
     }
 
     pub(super) fn path(&self, found: &Found) -> PathBuf {

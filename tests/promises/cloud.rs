@@ -199,3 +199,38 @@ fn erasing_spares_another_playthrough_that_is_on_its_way() {
     sync(&deck, &desk, |path| has_extension(path, "sav"));
     assert_eq!(load(&store).unwrap(), theirs);
 }
+
+#[test]
+fn a_copy_in_capitals_beside_the_original_hides_nothing() {
+    for capitals_are_newer in [false, true] {
+        let disk = MemoryDisk::new();
+        let mut game = start(&open(&disk), "one");
+        // Two saves later, the player files have the same names and other contents.
+        let [_, (older, _), _, (newer, expected)] = ["1", "2", "3", "4"].map(|tag| {
+            let saved = play(&mut game, tag);
+            (image(&disk, SLOT), saved)
+        });
+        let merged = MemoryDisk::new();
+        for (files, in_capitals) in [(older, !capitals_are_newer), (newer, capitals_are_newer)] {
+            for (path, bytes) in files {
+                let name = path.file_name().unwrap();
+                let path = match in_capitals {
+                    true => path.with_file_name(name.to_ascii_uppercase()),
+                    false => path,
+                };
+                merged.write(path, bytes).unwrap();
+            }
+        }
+
+        let emptied = merged.fork();
+        open(&emptied).delete("a").unwrap();
+        assert_eq!(state(&open(&emptied)), None);
+        assert!(image(&emptied, SLOT).is_empty());
+
+        let store = open(&merged);
+        assert_eq!(load(&store).unwrap(), expected);
+        let expected = play(&mut store.load("a").unwrap(), "5");
+        assert_eq!(load(&store).unwrap(), expected);
+        assert_eq!(merged.files(SLOT).len(), disk.files(SLOT).len());
+    }
+}
