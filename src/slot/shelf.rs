@@ -10,6 +10,7 @@ use twox_hash::XxHash3_128;
 
 use super::base::Warm;
 use super::blob::Packed;
+use super::chunk::Content;
 use super::folder::Folder;
 use super::index::Row;
 use super::lineage::Lineage;
@@ -83,12 +84,12 @@ impl Meter {
 
 /// The level files of one slot that this run has read or written whole, as they were then.
 #[derive(Default)]
-pub(super) struct Verified(HashMap<u64, (Metadata, u128)>);
+pub(super) struct Verified(HashMap<u64, (Metadata, Content)>);
 
 impl Verified {
-    fn mark(folder: &Folder, row: &Row) -> Option<(u64, (Metadata, u128))> {
+    fn mark(folder: &Folder, row: &Row) -> Option<(u64, (Metadata, Content))> {
         let id = row.file?;
-        Some((id, (folder.levels.get(&id)?.metadata, row.content.hash)))
+        Some((id, (folder.levels.get(&id)?.metadata, row.content)))
     }
 
     pub fn holds(&self, folder: &Folder, row: &Row) -> bool {
