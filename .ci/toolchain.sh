@@ -38,7 +38,9 @@ use_powerpc() {
 # x86_64-pc-windows-gnu.
 use_wine() {
     use_build_std
-    apt_install wine wine64 gcc-mingw-w64-x86-64-win32
+    # Without the preloader, a randomly placed heap sometimes covers an address that Windows
+    # programs need, and the process fails to start.
+    apt_install wine wine64 wine64-preloader gcc-mingw-w64-x86-64-win32
     export WINEPREFIX=$TOOLS/wine WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml="
     export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine
     local shim=$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll
