@@ -81,3 +81,34 @@ fn the_memory_disk_keeps_the_contract() {
 fn the_real_disk_keeps_the_contract() {
     keeps_the_contract(&RealDisk, tempfile::tempdir().unwrap().path());
 }
+
+#[test]
+#[cfg(not(target_family = "wasm"))]
+fn what_is_removed_under_a_reader_is_missing_and_not_broken() {
+    let root = tempfile::tempdir().unwrap();
+    let folder = root.path().join("quick");
+    let path = folder.join("player.sav");
+    std::thread::scope(|scope| {
+        let writer = scope.spawn(|| {
+            // On Windows, any of these can fail while the reader has the file or the folder open.
+            for _ in 0..1000 {
+                let _ = std::fs::create_dir(&folder);
+                let _ = std::fs::File::create(&path);
+                let _ = std::fs::remove_file(&path);
+                let _ = std::fs::remove_dir(&folder);
+            }
+        });
+        while !writer.is_finished() {
+            for (call, error) in [
+                ("list the root", RealDisk.list(root.path()).err()),
+                ("list", RealDisk.list(&folder).err()),
+                ("metadata", RealDisk.metadata(&path).err()),
+                ("open", RealDisk.open(&path, Access::Read).err()),
+            ] {
+                if let Some(error) = error {
+                    assert_eq!(error.kind(), ErrorKind::NotFound, "{call}: {error}");
+                }
+            }
+        }
+    });
+}

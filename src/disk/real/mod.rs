@@ -32,7 +32,7 @@ impl Disk for RealDisk {
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<(OsString, Metadata)>> {
-        let entries = os::retry(|| fs::read_dir(path))?.collect::<io::Result<Vec<_>>>()?;
+        let entries = os::read_dir(path)?.collect::<io::Result<Vec<_>>>()?;
         let share_len = entries
             .len()
             .div_ceil(threads_for(entries.len(), LEAST_SHARE_NAMES));

@@ -1,6 +1,6 @@
 //! Linux, Android, Apple and the other Unixes.
 
-use std::fs::{File, Metadata, OpenOptions};
+use std::fs::{self, File, Metadata, OpenOptions, ReadDir};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
@@ -17,6 +17,10 @@ pub fn retry<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
             result => return result,
         }
     }
+}
+
+pub fn read_dir(path: &Path) -> io::Result<ReadDir> {
+    retry(|| fs::read_dir(path))
 }
 
 pub fn open_options() -> OpenOptions {

@@ -1,6 +1,6 @@
 //! Windows.
 
-use std::fs::{File, Metadata, OpenOptions};
+use std::fs::{self, File, Metadata, OpenOptions, ReadDir};
 use std::io;
 use std::os::windows::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
@@ -12,6 +12,7 @@ const ERROR_SHARING_VIOLATION: i32 = 32;
 const ERROR_LOCK_VIOLATION: i32 = 33;
 const ERROR_NOT_SUPPORTED: i32 = 50;
 const ERROR_INVALID_PARAMETER: i32 = 87;
+const ERROR_INVALID_NAME: i32 = 123;
 const ERROR_DELETE_PENDING: i32 = 303;
 const ERROR_USER_MAPPED_FILE: i32 = 1224;
 const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
@@ -56,6 +57,11 @@ fn retry_on<T>(codes: &[i32], mut call: impl FnMut() -> io::Result<T>) -> io::Re
     call()
 }
 
+pub fn read_dir(path: &Path) -> io::Result<ReadDir> {
+    // Wine, and so Proton, calls the name invalid if the folder is removed while it is being opened.
+    retry_on(&[ERROR_INVALID_NAME], || retry(|| fs::read_dir(path)))
+}
+
 pub fn open_options() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.read(true);
@@ -98,7 +104,7 @@ mod tests {
     fn a_scanner_is_waited_for_but_not_for_ever() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("player.sav");
-        std::fs::write(&path, b"save").unwrap();
+        fs::write(&path, b"save").unwrap();
         let scanner = open_options().share_mode(0).open(&path).unwrap();
         assert!(RealDisk.remove_file(&path).is_err());
         assert_eq!(RealDisk.list(folder.path()).unwrap().len(), 1);
