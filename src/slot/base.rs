@@ -61,7 +61,7 @@ impl Shelf {
         let lineage = Lineage::new(id, records.iter().map(|record| &record.header.lineage));
 
         self.make_reachable(&folder.dir)?;
-        folder.remove_twins(&self.files)?;
+        self.remove_twins(&folder)?;
         folder.twins.clear();
         // A file that reads as torn may be whole on the disk, and come back after a power cut.
         let torn_seal = torn_seal.and_then(|_| folder.seal.take());

@@ -1,12 +1,12 @@
 //! An entry's bytes, wherever they are at the moment.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::chunk::{self, Content};
 use super::files::{Files, read_exactly};
-use super::wire::damaged;
+use super::wire::{Fields, damaged};
 use crate::{Result, lock};
 
 const LEVEL_MAGIC: [u8; 8] = *b"hubslvl\x1a";
@@ -17,6 +17,15 @@ pub(super) fn level_head(content: &Content) -> Vec<u8> {
     let mut head = LEVEL_MAGIC.to_vec();
     content.write(&mut head);
     head
+}
+
+/// Checks a level file against its own head, whatever a record says that it holds.
+pub(super) fn check_level_file(files: &Files, path: &Path) -> Result<()> {
+    let head = read_exactly(&mut files.read_from(path, 0)?, LEVEL_HEAD_BYTES);
+    let content = head.and_then(|head| Content::read(&mut Fields(&head[LEVEL_MAGIC.len()..])));
+    let content = content.map_err(|error| error.in_file(path))?;
+    let home = Home::LevelFile(Source::new(files, path.into(), None));
+    Packed { content, home }.unpack().map(drop)
 }
 
 /// Bytes that never change, though they move: from the game's buffer, to chunks, to a file.

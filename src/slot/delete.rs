@@ -1,8 +1,10 @@
 //! Removing snapshots from a slot. It writes nothing, so it works on a full disk.
 
 use std::collections::HashSet;
+use std::io;
 
 use super::folder::{Folder, Found};
+use super::names::SlotFile;
 use super::record::{Record, damage};
 use super::seal::Seal;
 use super::{Shelf, Survey};
@@ -106,9 +108,9 @@ impl Shelf {
 
     /// Leaves nothing that could stand in for a file that goes next: no twin, and no record that a
     /// killed run removed or wrote over only in the cache, for a power cut to bring back.
-    fn prepare_removal(&self, survey: &Survey) -> Result<()> {
+    fn prepare_removal(&mut self, survey: &Survey) -> Result<()> {
         let folder = &survey.folder;
-        folder.remove_twins(&self.files)?;
+        self.remove_twins(folder)?;
         if !folder.players.is_empty() || !folder.levels.is_empty() || folder.seal.is_some() {
             self.files.sync_dir(&folder.dir)?;
         }
@@ -121,6 +123,35 @@ impl Shelf {
         }
         let cursor = self.files.write_to(&head.path, Access::Write)?;
         self.files.sync(&[cursor.file], &head.path)
+    }
+
+    /// Goes before any other removal, which would put a twin in the removed file's place.
+    pub(super) fn remove_twins(&mut self, folder: &Folder) -> Result<()> {
+        for (file, twins) in &folder.twins {
+            if let SlotFile::Level(id) = *file {
+                // The copy that counts may be only in the cache.
+                if !self.sync_level(folder, id) {
+                    continue;
+                }
+                self.files.sync_dir(&folder.dir)?;
+            }
+            twins
+                .iter()
+                .try_for_each(|found| self.files.remove(&folder.path(found)))?;
+        }
+        Ok(())
+    }
+
+    /// Whether a level file is now as durable as it can be made. A read-only one cannot be synced.
+    fn sync_level(&mut self, folder: &Folder, id: u64) -> bool {
+        let disk = &self.files.0;
+        let sync = |found| disk.sync_files(&[&*disk.open(&folder.path(found), Access::Write)?]);
+        if let Some(Err(cause)) = folder.levels.get(&id).map(sync)
+            && cause.kind() != io::ErrorKind::PermissionDenied
+        {
+            self.unsyncable.insert(id);
+        }
+        !self.unsyncable.contains(&id)
     }
 
     fn remove_durably(&self, folder: &Folder, group: &[&Found]) -> Result<()> {

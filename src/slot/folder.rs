@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashMapExt};
 
 use super::Files;
+use super::blob::check_level_file;
 use super::index::Row;
 use super::names::{SlotFile, level_file_name};
+use super::record::damage;
 use super::wire::damaged;
 use crate::Result;
 use crate::disk::Metadata;
@@ -25,8 +27,8 @@ pub(crate) struct Folder {
     pub(super) players: BTreeMap<u32, Found>,
     pub(super) levels: HashMap<u64, Found>,
     pub(super) seal: Option<Found>,
-    /// Second copies of the seal or a level, as under a name in other letter case. Never read.
-    pub(super) twins: Vec<Found>,
+    /// Second copies of the seal or a level, as under a name in other letter case.
+    pub(super) twins: BTreeMap<SlotFile, Vec<Found>>,
 }
 
 impl Folder {
@@ -39,11 +41,13 @@ impl Folder {
             ..Self::default()
         };
         for (name, metadata) in names.into_iter().filter(|(_, metadata)| !metadata.is_dir) {
-            let file = name.to_str().and_then(SlotFile::parse);
-            let found = Found { name, metadata };
-            let twin = file.and_then(|file| folder.add(file, found));
-            folder.twins.extend(twin);
+            if let Some(file) = name.to_str().and_then(SlotFile::parse)
+                && let Some(twin) = folder.add(file, Found { name, metadata })
+            {
+                folder.twins.entry(file).or_default().push(twin);
+            }
         }
+        folder.choose_among_twins(files)?;
         Ok(folder)
     }
 
@@ -66,11 +70,22 @@ impl Folder {
         }
     }
 
-    /// Goes before any other removal, which would put a twin in the removed file's place.
-    pub(super) fn remove_twins(&self, files: &Files) -> Result<()> {
-        self.twins
-            .iter()
-            .try_for_each(|found| files.remove(&self.path(found)))
+    /// Of a level file's copies, a whole one counts, and lower case first.
+    fn choose_among_twins(&mut self, files: &Files) -> Result<()> {
+        for (file, copies) in &mut self.twins {
+            let SlotFile::Level(id) = *file else { continue };
+            copies.extend(self.levels.remove(&id));
+            copies.sort_unstable_by(|one, other| other.name.cmp(&one.name));
+            let mut chosen = 0;
+            for (at, copy) in copies.iter().enumerate() {
+                if damage(check_level_file(files, &self.dir.join(&copy.name)))?.is_ok() {
+                    chosen = at;
+                    break;
+                }
+            }
+            self.levels.insert(id, copies.remove(chosen));
+        }
+        Ok(())
     }
 
     pub(super) fn path(&self, found: &Found) -> PathBuf {

@@ -6,6 +6,7 @@ pub(super) const SEAL: &str = "seal";
 const STEM_CHARS: usize = 32;
 
 /// A file that the library writes in a slot's folder.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum SlotFile {
     Player(u32),
     Level(u64),

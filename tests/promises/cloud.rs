@@ -1,6 +1,8 @@
 //! What cloud sync does to a save folder.
 
-use hubsave::disk::MemoryDisk;
+use std::path::PathBuf;
+
+use hubsave::disk::{Access, Disk, Fault, MemoryDisk};
 use hubsave::{ErrorKind, RecoveryKind, SlotState};
 
 use crate::common::*;
@@ -232,5 +234,83 @@ fn a_copy_in_capitals_beside_the_original_hides_nothing() {
         let expected = play(&mut store.load("a").unwrap(), "5");
         assert_eq!(load(&store).unwrap(), expected);
         assert_eq!(merged.files(SLOT).len(), disk.files(SLOT).len());
+    }
+}
+
+/// A slot whose level files each have a twin in capitals, and what it holds.
+fn slot_with_twins(seed: u64) -> (MemoryDisk, Contents, Vec<[PathBuf; 2]>) {
+    let disk = MemoryDisk::with_seed(seed);
+    let saved = play(&mut start(&open(&disk), "one"), "1");
+    let mut pairs = Vec::new();
+    for (path, bytes) in image(&disk, SLOT) {
+        if has_extension(&path, "lvl") {
+            let twin = path.with_file_name(path.file_name().unwrap().to_ascii_uppercase());
+            disk.write(&twin, bytes).unwrap();
+            pairs.push([path, twin]);
+        }
+    }
+    assert_eq!(pairs.len(), 2);
+    (disk, saved, pairs)
+}
+
+#[test]
+fn a_damaged_level_file_does_not_hide_its_whole_twin() {
+    let (disk, saved, pairs) = slot_with_twins(0);
+    for path in pairs.iter().flatten() {
+        let whole = disk.read(path).unwrap();
+        for at in 0..whole.len() {
+            let mut flipped = whole.clone();
+            flipped[at] ^= 0x80;
+            for spoilt in [&flipped[..], &whole[..at]] {
+                let disk = disk.fork();
+                disk.write(path, spoilt).unwrap();
+                let store = open(&disk);
+                assert_eq!(state(&store), Some(SlotState::Fine), "{path:?} at {at}");
+                assert_eq!(load(&store).unwrap(), saved, "{path:?} at {at}");
+
+                // Nothing in a new game holds these levels, so only the slot can keep them.
+                play(&mut start(&store, "two"), "2");
+                let offers = store.recoveries("a").unwrap();
+                store.recover("a", &offers[1]).unwrap();
+                assert_eq!(load(&store).unwrap(), saved, "{path:?} at {at}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_twin_stays_until_the_other_copy_is_durable() {
+    for (fault, seed) in (0..6).flat_map(|seed| [(Fault::Io, seed), (Fault::Crash, seed)]) {
+        let (disk, old, pairs) = slot_with_twins(seed);
+        let new = play_on(&disk.fork(), "new", 1);
+        for path in pairs.iter().flatten() {
+            for step in 0.. {
+                let (disk, bytes) = (disk.fork(), disk.read(path).unwrap());
+                let mut game = open(&disk).load("a").unwrap();
+                // Another program has only just copied this one in.
+                disk.remove(path).unwrap();
+                let copy = disk.open(path, Access::Create).unwrap();
+                copy.write_at(0, &bytes).unwrap();
+
+                let start = disk.counts().operations;
+                disk.fail_once(step, fault);
+                for _ in 0..=seed % 2 {
+                    let _ = try_play(&mut game, "new 0");
+                }
+                let was_struck = disk.counts().operations > start + step;
+                disk.power_cut(seed);
+                let at = format!("{fault:?} at {step}, seed {seed}");
+                let store = open(&disk);
+                let found = load(&store).expect(&at);
+                assert!(found == old || found == new, "{at}");
+                for offer in store.recoveries("a").unwrap().iter().take(2) {
+                    assert!(offer.reset_levels().is_empty(), "{at}");
+                }
+                if !was_struck {
+                    assert_eq!(found, new);
+                    break;
+                }
+            }
+        }
     }
 }

@@ -187,7 +187,7 @@ mod tests {
     fn links_are_followed_and_broken_ones_do_not_spoil_a_listing() {
         let folder = tempfile::tempdir().unwrap();
         let at = |name: &str| folder.path().join(name);
-        std::fs::write(at("file"), b"12345").unwrap();
+        fs::write(at("file"), b"12345").unwrap();
         symlink("file", at("link")).unwrap();
         symlink("nowhere", at("dangling")).unwrap();
         symlink("loop", at("loop")).unwrap();
