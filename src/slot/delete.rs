@@ -127,19 +127,20 @@ impl Shelf {
 
     /// Goes before any other removal, which would put a twin in the removed file's place.
     pub(super) fn remove_twins(&mut self, folder: &Folder) -> Result<()> {
+        // The copy that counts may be only in the cache, and so may its name.
+        let mut unneeded = Vec::new();
         for (file, twins) in &folder.twins {
-            if let SlotFile::Level(id) = *file {
-                // The copy that counts may be only in the cache.
-                if !self.sync_level(folder, id) {
-                    continue;
-                }
-                self.files.sync_dir(&folder.dir)?;
+            match *file {
+                SlotFile::Level(id) if !self.sync_level(folder, id) => {}
+                _ => unneeded.extend(twins),
             }
-            twins
-                .iter()
-                .try_for_each(|found| self.files.remove(&folder.path(found)))?;
         }
-        Ok(())
+        if !unneeded.is_empty() {
+            self.files.sync_dir(&folder.dir)?;
+        }
+        unneeded
+            .iter()
+            .try_for_each(|found| self.files.remove(&folder.path(found)))
     }
 
     /// Whether a level file is now as durable as it can be made. A read-only one cannot be synced.
